@@ -1,0 +1,1 @@
+"""Tasks: schema, loading, lengths, tiers and name matching. Loads without Blender."""

@@ -1,0 +1,86 @@
+"""Lengths and ratios as people write them."""
+
+import re
+
+from ..common.errors import SceneCheckError
+from ..common.text import Text
+
+METRES_PER = {
+    "um": 1e-6,
+    "mm": 0.001,
+    "cm": 0.01,
+    "dm": 0.1,
+    "m": 1.0,
+    "km": 1000.0,
+    "in": 0.0254,
+    "ft": 0.3048,
+    "yd": 0.9144,
+}
+_SPELLINGS = {
+    "um": ("μm", "micrometer", "micrometre"),
+    "mm": ("millimeter", "millimetre", "毫米"),
+    "cm": ("centimeter", "centimetre", "厘米"),
+    "dm": ("decimeter", "decimetre"),
+    "m": ("meter", "metre", "米"),
+    "km": ("kilometer", "kilometre"),
+    "in": ("inch", "inches", '"', "″", "”"),
+    "ft": ("foot", "feet", "'", "′", "’"),
+    "yd": ("yard",),
+}
+_UNITS = {word: unit for unit, others in _SPELLINGS.items() for word in (unit, *others)}
+_NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?"
+_TERM = re.compile(rf"\s*({_NUMBER})\s*([^\s\d.,+-]*)\s*")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+LARGEST = 1e12
+
+
+def unit_called(word: str) -> str:
+    key = word.strip().casefold()
+    unit = _UNITS.get(key) or (_UNITS.get(key.removesuffix("s")) if len(key) > 3 else None)
+    if unit is None:
+        known = ", ".join(METRES_PER)
+        raise SceneCheckError(Text('unknown unit "{unit}"; use {known}', unit=word, known=known))
+    return unit
+
+
+def to_metres(value: float | str, unit: str) -> float:
+    """A bare number is in `unit`. A string may add terms up: `5 ft 6 in`."""
+    if not isinstance(value, str):
+        return _bounded(value) * METRES_PER[unit]
+    text = value.strip().casefold().replace("−", "-")
+    unsigned = text[1:] if text.startswith(("-", "+")) else text
+    terms = _TERM.findall(unsigned)
+    if not terms or _TERM.sub("", unsigned) or (len(terms) > 1 and not all(u for _, u in terms)):
+        raise SceneCheckError(Text('"{value}" is not a length such as "75 cm"', value=value))
+    total = sum(_number(n) * METRES_PER[unit_called(word or unit)] for n, word in terms)
+    return -total if text.startswith("-") else total
+
+
+def to_ratio(value: float | str) -> float:
+    """0.05 or "5%"."""
+    if not isinstance(value, str):
+        if value > 1:
+            raise SceneCheckError(Text('{value} is ambiguous; write "{value}%"', value=value))
+        return value
+    if not (match := re.fullmatch(rf"\s*({_NUMBER})\s*%\s*", value)):
+        raise SceneCheckError(Text('"{value}" is not a share such as "5%"', value=value))
+    return _number(match[1]) / 100
+
+
+def _number(text: str) -> float:
+    if _THOUSANDS.fullmatch(text):
+        raise SceneCheckError(
+            Text(
+                '"{value}" is ambiguous; write {whole} or {fraction}',
+                value=text,
+                whole=text.replace(",", ""),
+                fraction=text.replace(",", "."),
+            )
+        )
+    return _bounded(float(text.replace(",", ".")))
+
+
+def _bounded(number: float) -> float:
+    if not abs(number) <= LARGEST:
+        raise SceneCheckError(Text("the number is too large"))
+    return number

@@ -1,0 +1,99 @@
+"""Holds a task to the JSON Schema, and says in plain words where it departs."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..common.errors import SceneCheckError
+from ..common.text import Text
+
+SCHEMA_PATH = Path(__file__).with_name("task.schema.json")
+DEEPEST = 64
+Place = Sequence[str | int]
+
+_UPPER_CASE_KEYS = {"type"}
+_LOWER_CASE_PARENTS = {"checks"}
+
+
+def error_at(place: Place, problem: object) -> SceneCheckError:
+    steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
+    if not steps:
+        return SceneCheckError(Text("{problem}", problem=problem))
+    return SceneCheckError(Text("{place}: {problem}", place=steps.lstrip("."), problem=problem))
+
+
+def unknown(word: str, known: Iterable[str], place: Place) -> SceneCheckError:
+    nearest = get_close_matches(word.lower(), list(known), n=1, cutoff=0)[0]
+    text = Text(
+        'unknown key "{key}"; the nearest known key is "{nearest}"', key=word, nearest=nearest
+    )
+    return error_at(place, text)
+
+
+def validated(source: Any) -> dict[str, Any]:
+    """A copy of the task, with types and severities in the schema's letter case."""
+    task = _tidied(source, ())
+    if error := next(_validator().iter_errors(task), None):
+        raise _explained(error)
+    return dict(task)
+
+
+def _tidied(value: Any, place: tuple[str | int, ...]) -> Any:
+    if len(place) > DEEPEST:
+        raise SceneCheckError(Text("it is nested too deeply"))
+    if isinstance(value, Mapping):
+        return {
+            str(key): None if key == "meta" else _tidied(item, (*place, str(key)))
+            for key, item in value.items()
+        }
+    if isinstance(value, list | tuple):
+        return [_tidied(item, (*place, index)) for index, item in enumerate(value)]
+    if isinstance(value, float) and not math.isfinite(value):
+        raise error_at(place, Text("{value} is not a finite number", value=value))
+    if isinstance(value, str) and len(place) > 1:
+        if place[-1] in _UPPER_CASE_KEYS:
+            return value.strip().upper()
+        if place[-2] in _LOWER_CASE_PARENTS:
+            return value.strip().lower()
+    return value
+
+
+@cache
+def _validator() -> Any:
+    # Imported here: it is slow to load, and task-free evaluation doesn't need it.
+    from jsonschema import Draft7Validator
+
+    definitions = json.loads(SCHEMA_PATH.read_bytes())["definitions"]
+    return Draft7Validator(_inlined(definitions["task"], definitions))
+
+
+def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:
+    """The schema without references, which jsonschema would resolve again for every value."""
+    if isinstance(schema, list):
+        return [_inlined(item, definitions) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    own = {key: _inlined(item, definitions) for key, item in schema.items() if key != "$ref"}
+    if "$ref" not in schema:
+        return own
+    return _inlined(definitions[schema["$ref"].rpartition("/")[2]], definitions) | own
+
+
+def _explained(error: Any) -> SceneCheckError:
+    place, schema, value = list(error.absolute_path), error.schema, error.instance
+    if error.validator == "additionalProperties":
+        key = next(key for key in value if key not in schema["properties"])
+        return unknown(key, schema["properties"], place)
+    if error.validator == "required":
+        key = next(key for key in schema["required"] if key not in value)
+        return error_at(place, Text('"{key}" is missing', key=key))
+    shown = json.dumps(value, ensure_ascii=False, default=repr)
+    shown = shown if len(shown) <= 60 else f"{shown[:57]}..."
+    if error.validator == "minimum" and value < 0:
+        return error_at(place, Text("{value} is negative", value=shown))
+    wanted = f"one of {', '.join(schema['enum'])}" if "enum" in schema else schema["title"]
+    return error_at(place, Text("expected {wanted}, found {value}", wanted=wanted, value=shown))
