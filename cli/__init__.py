@@ -1,0 +1,1 @@
+"""The `scenecheck` command: arguments in, exit code out."""
