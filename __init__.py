@@ -25,3 +25,21 @@ def evaluate(task: TaskSource = None, task_id: str | None = None) -> Report:
     from . import evaluation
 
     return evaluation.evaluate(evaluation.resolve_task(task, task_id))
+
+
+def register() -> None:
+    from . import operators, panels
+    from .cli import blender_command
+
+    operators.register()
+    panels.register()
+    blender_command.register()
+
+
+def unregister() -> None:
+    from . import operators, panels
+    from .cli import blender_command
+
+    blender_command.unregister()
+    panels.unregister()
+    operators.unregister()

@@ -1,0 +1,43 @@
+"""What the operators share."""
+
+from typing import Any
+
+import bpy
+
+from ..common.errors import SceneCheckError
+from ..common.text import Phrase, say
+from . import watch
+from .state import state_of
+from .voice import voice_of
+
+
+class Action(bpy.types.Operator):
+    """An operator whose bad input becomes one message, and no traceback."""
+
+    def run(self, context: Any) -> Phrase | None:
+        """Do the work. What it returns goes to the status bar."""
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> set[Any]:
+        voice = voice_of(context.scene)
+        try:
+            outcome = self.run(context)
+        except SceneCheckError as error:
+            self.report({"ERROR"}, say(error.text, voice))
+            return {"CANCELLED"}
+        finally:
+            watch.redraw()
+        if outcome:
+            self.report({"INFO"}, outcome.say(voice))
+        return {"FINISHED"}
+
+
+class ResultAction(Action):
+    """An action that needs an evaluation."""
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        if state_of(context.scene).result is None:
+            cls.poll_message_set("Evaluate the scene first")
+            return False
+        return True

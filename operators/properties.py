@@ -1,0 +1,158 @@
+"""The properties that the sidebar edits: the task on the scene, filters on the window manager."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from . import state
+from .paths import RELATIVE
+from .voice import voice_of
+
+PROMPT_HINT_LENGTH = 60
+
+
+def _task_changed(settings: Any, _context: bpy.types.Context) -> None:
+    state.refresh_choice(settings.id_data)
+
+
+def _file_chosen(settings: Any, _context: bpy.types.Context) -> None:
+    settings.task_source = "FILE" if settings.task_path else settings.task_source
+
+
+def _text_chosen(settings: Any, _context: bpy.types.Context) -> None:
+    settings.task_source = "TEXT" if settings.task_text else settings.task_source
+
+
+def _task_ids(settings: Any, _context: bpy.types.Context, _typed: str) -> Iterator[tuple[str, str]]:
+    for task in state.state_of(settings.id_data).choice.tasks:
+        yield task.task_id, " ".join(task.prompt[:PROMPT_HINT_LENGTH].split())
+
+
+class SceneCheckSettings(bpy.types.PropertyGroup):
+    task_source: EnumProperty(
+        name="Task Source",
+        description="Where the task is kept",
+        items=(
+            ("FILE", "File", "Read the task from a JSON file"),
+            ("TEXT", "Text", "Read the task from a text inside this .blend file"),
+        ),
+        options=set(),
+        update=_task_changed,
+    )
+    task_path: StringProperty(
+        name="Task File",
+        description="JSON file with a task or a list of tasks. Leave empty for the general checks",
+        subtype="FILE_PATH",
+        options=RELATIVE,
+        update=_file_chosen,
+    )
+    task_text: PointerProperty(
+        name="Task Text",
+        description="Text with a task or a list of tasks. Leave empty for the general checks",
+        type=bpy.types.Text,
+        update=_text_chosen,
+    )
+    task_id: StringProperty(
+        name="Task",
+        description="Which task of the list to evaluate against. Type to search",
+        search=_task_ids,
+        search_options=set(),
+        update=_task_changed,
+    )
+
+
+def _message(slot: Any) -> str:
+    scene: Any = bpy.context.scene
+    rows = state.state_of(scene).failures.rows
+    finding = rows[slot.index].finding if slot.index < len(rows) else None
+    return finding.text.say(voice_of(scene)) if finding else ""
+
+
+class SceneCheckSlot(bpy.types.PropertyGroup):
+    index: IntProperty()
+    message: StringProperty(get=_message)
+
+
+def _active_row(listing: str, name: str) -> Any:
+    """The index lives in Python, so that only a click, and no refill, selects an object."""
+
+    def clicked(_view: Any, _context: bpy.types.Context) -> None:
+        bpy.ops.scenecheck.select("EXEC_DEFAULT", True, listing=listing)  # type: ignore[attr-defined]
+
+    return IntProperty(
+        name=name,
+        description="Click to select and frame the object",
+        get=lambda view: getattr(state.state_behind(view), listing).index,
+        set=lambda view, index: setattr(getattr(state.state_behind(view), listing), "index", index),
+        update=clicked,
+    )
+
+
+def _filter_failures(_view: Any, context: Any) -> None:
+    state.filter_failures(context.scene)
+
+
+def _filter_hierarchy(_view: Any, context: Any) -> None:
+    state.filter_hierarchy(context.scene)
+
+
+class SceneCheckView(bpy.types.PropertyGroup):
+    failures: CollectionProperty(type=SceneCheckSlot)
+    failures_index: _active_row("failures", name="Failure")
+    failures_search: StringProperty(
+        name="Search",
+        description="Show only failures with these words in their object, check or message",
+        options={"TEXTEDIT_UPDATE"},
+        update=_filter_failures,
+    )
+    show_error: BoolProperty(
+        name="Errors",
+        description="Show errors. Any error fails the task",
+        default=True,
+        update=_filter_failures,
+    )
+    show_warning: BoolProperty(
+        name="Warnings",
+        description="Show warnings. They are worth a look, but don't fail the task",
+        default=True,
+        update=_filter_failures,
+    )
+    show_info: BoolProperty(
+        name="Info",
+        description="Show remarks that need no action, such as bounding boxes that overlap",
+        update=_filter_failures,
+    )
+    hierarchy: CollectionProperty(type=SceneCheckSlot)
+    hierarchy_index: _active_row("hierarchy", name="Object")
+    hierarchy_search: StringProperty(
+        name="Search",
+        description="Show only objects with these words in their name",
+        options={"TEXTEDIT_UPDATE"},
+        update=_filter_hierarchy,
+    )
+
+
+_ATTACHED: tuple[tuple[Any, str, Any, type], ...] = (
+    (bpy.types.Scene, "scenecheck", PointerProperty, SceneCheckSettings),
+    (bpy.types.WindowManager, "scenecheck_views", CollectionProperty, SceneCheckView),
+)
+
+
+def attach() -> None:
+    for owner, name, kind, group in _ATTACHED:
+        setattr(owner, name, kind(type=group))
+
+
+def detach() -> None:
+    state.forget_all()
+    for owner, name, _kind, _group in _ATTACHED:
+        delattr(owner, name)

@@ -1,0 +1,24 @@
+"""What the artist sees. It draws the state that the operators keep, and computes nothing."""
+
+import bpy
+
+from . import failures, hierarchy, result, task
+
+CLASSES = (
+    task.SCENECHECK_PT_task,
+    result.SCENECHECK_PT_result,
+    failures.SCENECHECK_UL_failures,
+    failures.SCENECHECK_PT_failures,
+    hierarchy.SCENECHECK_UL_hierarchy,
+    hierarchy.SCENECHECK_PT_hierarchy,
+)
+
+
+def register() -> None:
+    for cls in CLASSES:
+        bpy.utils.register_class(cls)
+
+
+def unregister() -> None:
+    for cls in reversed(CLASSES):
+        bpy.utils.unregister_class(cls)

@@ -1,0 +1,69 @@
+"""What the list of failures and the hierarchy share."""
+
+from typing import Any
+
+from ..common.text import Text
+from ..operators.rows import Row
+from ..operators.select import obstacle
+from ..operators.state import state_of, view_of
+from .widgets import label, paragraph, spoken
+
+FEWEST_ROWS = 3
+MOST_ROWS = 10
+OBSTACLES_SHOWN = 2
+
+
+def draw_list(layout: Any, context: Any, listing: str, **options: Any) -> None:
+    view = view_of(context.scene)
+    height = min(max(len(getattr(view, listing)), FEWEST_ROWS), MOST_ROWS)
+    layout.template_list(
+        f"SCENECHECK_UL_{listing}",
+        "",
+        view,
+        listing,
+        view,
+        f"{listing}_index",
+        rows=height,
+        maxrows=height,
+        **options,
+    )
+
+
+def draw_search(layout: Any, context: Any, listing: str) -> None:
+    view = view_of(context.scene)
+    layout.prop(view, f"{listing}_search", text="", icon="VIEWZOOM", placeholder="Search")
+
+
+def draw_object(layout: Any, context: Any, row: Row) -> str:
+    """The row's object under its present name. Returns the text shown."""
+    result: Any = state_of(context.scene).result
+    layout = layout.row()
+    if not row.targets:
+        text, icon = row.name, "GHOST_DISABLED"
+    elif not result.tracker.knows(row.name):
+        text, icon = row.name, "OUTLINER_COLLECTION"
+    elif obj := result.tracker.find(context.scene, row.name):
+        text, icon = obj.name, object_icon(obj)
+    else:
+        layout.active = False
+        text, icon = (
+            spoken(Text("{name} (deleted)", name=result.tracker.last_name(row.name))),
+            "TRASH",
+        )
+    label(layout, text, icon=icon)
+    return text
+
+
+def object_icon(obj: Any) -> str:
+    if obj.instance_type == "COLLECTION":
+        return "OUTLINER_OB_GROUP_INSTANCE"
+    renamed = {"GPENCIL": "GREASEPENCIL", "LIGHT_PROBE": "LIGHTPROBE"}
+    return f"OUTLINER_OB_{renamed.get(obj.type, obj.type)}"
+
+
+def draw_obstacles(box: Any, context: Any, row: Row) -> None:
+    """Why clicking the row selected less than it names."""
+    result: Any = state_of(context.scene).result
+    for name in row.targets[:OBSTACLES_SHOWN]:
+        if reason := obstacle(context, result.tracker, name):
+            paragraph(box, reason, "RESTRICT_SELECT_ON", boxed=True)

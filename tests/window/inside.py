@@ -1,0 +1,131 @@
+"""Runs inside the Blender under test: answers the driver's requests and plays its input.
+
+A request is Python source, run with this module's names. If its last expression is a generator,
+that is stepped once per turn of Blender's event loop, and its return value is the answer.
+"""
+
+import ast
+import inspect
+import json
+import sys
+import traceback
+from pathlib import Path
+
+import bpy
+
+MAILBOX = Path(sys.argv[-1])
+ROW_HEIGHT = 20
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def place(area_type="VIEW_3D", region_type="UI"):
+    """The arguments of a context override for that region, or None if it isn't open."""
+    for area in window().screen.areas:
+        for region in area.regions:
+            if (area.type, region.type) == (area_type, region_type):
+                return {"window": window(), "area": area, "region": region}
+    return None
+
+
+def pixels(length):
+    return round(length * bpy.context.preferences.system.ui_scale)
+
+
+def settle():
+    """One turn of the loop handles the event, and the next sees it drawn."""
+    yield
+    yield
+
+
+def move(x, y):
+    window().event_simulate("MOUSEMOVE", "NOTHING", x=x, y=y)
+    yield
+
+
+def press(key, x, y, **modifiers):
+    yield from move(x, y)
+    for value in "PRESS", "RELEASE":
+        window().event_simulate(key, value, x=x, y=y, **modifiers)
+        yield
+    yield from settle()
+
+
+def type_over(text, x, y):
+    """Replace the text of the field at this point."""
+    yield from press("LEFTMOUSE", x, y)
+    yield from press("A", x, y, ctrl=True)
+    yield from press("BACK_SPACE", x, y)
+    for character in text:
+        window().event_simulate("A", "PRESS", unicode=character, x=x, y=y)
+        window().event_simulate("A", "RELEASE", x=x, y=y)
+    yield from press("RET", x, y)
+
+
+def hovered(where):
+    """The Python call or the property path of the button under the pointer."""
+    with bpy.context.temp_override(**where):
+        if bpy.ops.ui.copy_python_command_button.poll():
+            bpy.ops.ui.copy_python_command_button()
+            return bpy.context.window_manager.clipboard
+        found = bpy.context.property
+        return found[1] if found else ""
+
+
+def locate(name, area_type, region_type):
+    """Sweep the pointer down the region until Blender says that it is over the named button.
+
+    Returns a point in the button's first row, or None.
+    """
+    where = place(area_type, region_type)
+    region = where["region"]
+    top = region.y + region.height - 1
+    for share in 0.3, 0.7, 0.5, 0.85, 0.15:
+        x = region.x + int(region.width * share)
+        for y in range(top, region.y, -pixels(ROW_HEIGHT - 4)):
+            yield from move(x, y)
+            if name in hovered(where):
+                while y < top and name in hovered(where):
+                    y += 3
+                    yield from move(x, y)
+                return x, y - pixels(ROW_HEIGHT / 2)
+    return None
+
+
+def _run(source):
+    tree = ast.parse(source)
+    last = tree.body.pop() if isinstance(tree.body[-1], ast.Expr) else None
+    exec(compile(tree, "<request>", "exec"), globals())
+    value = last and eval(compile(ast.Expression(last.value), "<request>", "eval"), globals())
+    return (yield from value) if inspect.isgenerator(value) else value
+
+
+def _serve():
+    request, draft = MAILBOX / "request", MAILBOX / "answer.draft"
+    while True:
+        yield
+        if not request.exists():
+            continue
+        source = request.read_text()
+        request.unlink()
+        try:
+            answer = {"value": (yield from _run(source))}
+        except Exception:
+            answer = {"error": traceback.format_exc()}
+        draft.write_text(json.dumps(answer, default=list))
+        draft.replace(MAILBOX / "answer")
+
+
+def _step():
+    next(_server)
+    return 0.005
+
+
+_server = _serve()
+bpy.context.preferences.view.show_splash = False
+bpy.context.preferences.view.show_tooltips = False
+bpy.context.preferences.view.smooth_view = 0
+bpy.context.preferences.view.filebrowser_display_type = "SCREEN"  # Xvfb has no window manager
+bpy.app.timers.register(_step, persistent=True)
