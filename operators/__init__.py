@@ -5,7 +5,7 @@ The engine is imported on first use, so that enabling the add-on costs next to n
 
 import bpy
 
-from . import evaluate, export, properties, select, watch
+from . import evaluate, export, pick, properties, select, watch
 
 CLASSES = (
     properties.SceneCheckSettings,
@@ -14,6 +14,7 @@ CLASSES = (
     evaluate.SCENECHECK_OT_evaluate,
     export.SCENECHECK_OT_export_csv,
     export.SCENECHECK_OT_export_json,
+    pick.SCENECHECK_OT_pick_task,
     select.SCENECHECK_OT_select,
 )
 

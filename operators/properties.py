@@ -1,6 +1,5 @@
 """The properties that the sidebar edits: the task on the scene, filters on the window manager."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import bpy
@@ -17,8 +16,6 @@ from . import state
 from .paths import RELATIVE
 from .voice import voice_of
 
-PROMPT_HINT_LENGTH = 60
-
 
 def _task_changed(settings: Any, _context: bpy.types.Context) -> None:
     state.refresh_choice(settings.id_data)
@@ -30,11 +27,6 @@ def _file_chosen(settings: Any, _context: bpy.types.Context) -> None:
 
 def _text_chosen(settings: Any, _context: bpy.types.Context) -> None:
     settings.task_source = "TEXT" if settings.task_text else settings.task_source
-
-
-def _task_ids(settings: Any, _context: bpy.types.Context, _typed: str) -> Iterator[tuple[str, str]]:
-    for task in state.state_of(settings.id_data).choice.tasks:
-        yield task.task_id, " ".join(task.prompt[:PROMPT_HINT_LENGTH].split())
 
 
 class SceneCheckSettings(bpy.types.PropertyGroup):
@@ -63,9 +55,7 @@ class SceneCheckSettings(bpy.types.PropertyGroup):
     )
     task_id: StringProperty(
         name="Task",
-        description="Which task of the list to evaluate against. Type to search",
-        search=_task_ids,
-        search_options=set(),
+        description="Which task of the list to evaluate against",
         update=_task_changed,
     )
 

@@ -1,5 +1,6 @@
 """From a row to its objects in the viewport."""
 
+from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -59,7 +60,8 @@ class SCENECHECK_OT_select(ResultAction):
         obstacles = {name: obstacle(context, tracker, name) for name in row.targets} if row else {}
         objects = [tracker.find(context.scene, name) for name in obstacles if not obstacles[name]]
         if objects and context.mode != "OBJECT":
-            bpy.ops.object.mode_set(mode="OBJECT")
+            with suppress(RuntimeError):  # the active object may be one that can't change mode
+                bpy.ops.object.mode_set(mode="OBJECT")
         if context.mode == "OBJECT":
             for obj in list(context.view_layer.objects.selected):
                 obj.select_set(False)

@@ -5,7 +5,7 @@ from typing import Any
 from ..common.text import Text
 from ..operators.choice import Choice, settings_of
 from ..operators.state import state_of
-from .widgets import Sidebar, paragraph
+from .widgets import Sidebar, paragraph, spoken
 
 
 class SCENECHECK_PT_task(Sidebar):
@@ -20,7 +20,8 @@ class SCENECHECK_PT_task(Sidebar):
         else:
             layout.prop(settings, "task_text", text="", placeholder="Task Text")
         if len(choice.tasks) > 1:
-            layout.prop(settings, "task_id", text="", icon="VIEWZOOM", placeholder="Search Tasks")
+            text = choice.task_id or spoken(Text("Choose Task"))
+            layout.operator("scenecheck.pick_task", text=text, icon="VIEWZOOM", translate=False)
         _draw_choice(layout, choice)
 
 

@@ -115,7 +115,7 @@ def test_a_list_needs_a_pick_and_a_single_task_ignores_it(use_task):
     use_task([CRATE, BIG_CRATE])
     with pytest.raises(RuntimeError, match="2 tasks"):
         evaluate()
-    settings().task_id = "big"
+    bpy.ops.scenecheck.pick_task(task_id="big")
     assert evaluate().task_id == "big"
     use_task(CRATE)
     assert evaluate().task_id == "crate"

@@ -1,5 +1,4 @@
 import os
-from pathlib import Path
 
 import pytest
 from driver import open_window
@@ -12,6 +11,6 @@ def window(tmp_path):
     if not (program and archive):
         pytest.skip("set SCENECHECK_BLENDER to a Blender program and SCENECHECK_ZIP to the zip")
     with open_window(program, tmp_path) as opened:
-        opened.install(Path(archive).resolve())
+        opened.install(archive)
         yield opened
         assert "Traceback" not in opened.output, opened.output

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import time
 from contextlib import ExitStack, contextmanager
@@ -39,7 +40,9 @@ def open_window(program, folder):
         }
         command = [program, "--factory-startup", "--enable-event-simulate"]
         command += ["--window-geometry", "0", "0", str(WIDTH), str(HEIGHT)]
-        command += ["--python", str(Path(__file__).with_name("inside.py")), "--", str(folder)]
+        # Copied, like the zip, because a sandboxed Blender may not see the checkout.
+        inside = shutil.copy(Path(__file__).with_name("inside.py"), folder)
+        command += ["--python", inside, "--", str(folder)]
         log = stack.enter_context(open(folder / "blender.log", "w"))
         process = stack.enter_context(_running(command, env=environment, stdout=log, stderr=log))
         yield Window(process, folder, environment["DISPLAY"])
@@ -78,7 +81,8 @@ class Window:
         return self._until(lambda: self.ask(expression), expression)
 
     def install(self, archive):
-        options = f"filepath={str(archive)!r}, repo='user_default', enable_on_install=True"
+        copy = shutil.copy(archive, self.folder)
+        options = f"filepath={copy!r}, repo='user_default', enable_on_install=True"
         self.ask(f"bpy.ops.extensions.package_install_files({options})")
         assert self.ask(f"{MODULE!r} in bpy.context.preferences.addons"), self.output
 
@@ -114,6 +118,12 @@ class Window:
 
     def type_into(self, name, text, where=SIDEBAR):
         self.ask(f"type_over({text!r}, *{self.locate(name, where)!r})")
+
+    def choose(self, name, words):
+        """Click a button that opens a search, and take the best match."""
+        point = self.locate(name)
+        self.press("LEFTMOUSE", point)
+        self.ask(f"enter({words!r}, *{point!r})")
 
     def save_in_file_browser(self, path):
         self.wait_for("place('FILE_BROWSER', 'EXECUTE') is not None")

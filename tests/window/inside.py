@@ -58,6 +58,10 @@ def type_over(text, x, y):
     yield from press("LEFTMOUSE", x, y)
     yield from press("A", x, y, ctrl=True)
     yield from press("BACK_SPACE", x, y)
+    yield from enter(text, x, y)
+
+
+def enter(text, x, y):
     for character in text:
         window().event_simulate("A", "PRESS", unicode=character, x=x, y=y)
         window().event_simulate("A", "RELEASE", x=x, y=y)

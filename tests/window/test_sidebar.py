@@ -24,11 +24,12 @@ SIZE_ROW = 3  # under Barrel, its absence, and Crate
 
 def test_from_the_button_to_the_csv(window, tmp_path):
     task, table = tmp_path / "task.json", tmp_path / "failures.csv"
-    task.write_text(json.dumps(TASK))
+    task.write_text(json.dumps([{"prompt": "A chair"}, TASK]))
     window.ask(SCENE)
     window.show_tab()
 
     window.type_into("task_path", str(task))
+    window.choose("scenecheck.pick_task", "barrel")
     window.click("scenecheck.evaluate")
     window.wait_for(EVALUATED)
     window.click_row("failures_index", SIZE_ROW)
