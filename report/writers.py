@@ -21,7 +21,7 @@ FAILURE_COLUMNS = (
     "actual",
     "message",
 )
-FORMULA_STARTS = ("=", "+", "-", "@")
+FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
 def failure_rows(report: Report, include_info: bool = False) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Lengths and ratios as people write them."""
 
 import re
+import unicodedata
 
 from ..common.errors import SceneCheckError
 from ..common.text import Text
@@ -23,19 +24,19 @@ _SPELLINGS = {
     "dm": ("decimeter", "decimetre"),
     "m": ("meter", "metre", "米"),
     "km": ("kilometer", "kilometre"),
-    "in": ("inch", "inches", '"', "″", "”"),
+    "in": ("inch", "inches", '"', "′′", "''", "”"),
     "ft": ("foot", "feet", "'", "′", "’"),
     "yd": ("yard",),
 }
 _UNITS = {word: unit for unit, others in _SPELLINGS.items() for word in (unit, *others)}
 _NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?"
-_TERM = re.compile(rf"\s*({_NUMBER})\s*([^\s\d.,+-]*)\s*")
+_TERM = re.compile(rf"\s*({_NUMBER})\s*(?:([^\s\d.,+-]+)(?:\.(?!\d))?)?\s*")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 LARGEST = 1e12
 
 
 def unit_called(word: str) -> str:
-    key = word.strip().casefold()
+    key = _plain(word)
     unit = _UNITS.get(key) or (_UNITS.get(key.removesuffix("s")) if len(key) > 3 else None)
     if unit is None:
         known = ", ".join(METRES_PER)
@@ -47,10 +48,11 @@ def to_metres(value: float | str, unit: str) -> float:
     """A bare number is in `unit`. A string may add terms up: `5 ft 6 in`."""
     if not isinstance(value, str):
         return _bounded(value) * METRES_PER[unit]
-    text = value.strip().casefold().replace("−", "-")
+    text = _plain(value)
     unsigned = text[1:] if text.startswith(("-", "+")) else text
     terms = _TERM.findall(unsigned)
-    if not terms or _TERM.sub("", unsigned) or (len(terms) > 1 and not all(u for _, u in terms)):
+    distinct_units = {word for _, word in terms if word}
+    if not terms or _TERM.sub("", unsigned) or len(terms) > max(1, len(distinct_units)):
         raise SceneCheckError(Text('"{value}" is not a length such as "75 cm"', value=value))
     total = sum(_number(n) * METRES_PER[unit_called(word or unit)] for n, word in terms)
     return -total if text.startswith("-") else total
@@ -58,13 +60,17 @@ def to_metres(value: float | str, unit: str) -> float:
 
 def to_ratio(value: float | str) -> float:
     """0.05 or "5%"."""
-    if not isinstance(value, str):
-        if value > 1:
-            raise SceneCheckError(Text('{value} is ambiguous; write "{value}%"', value=value))
-        return value
-    if not (match := re.fullmatch(rf"\s*({_NUMBER})\s*%\s*", value)):
+    if not (match := re.fullmatch(rf"({_NUMBER})\s*(%?)", _plain(str(value)))):
         raise SceneCheckError(Text('"{value}" is not a share such as "5%"', value=value))
-    return _number(match[1]) / 100
+    share = _number(match[1])
+    if not match[2] and share > 1:
+        raise SceneCheckError(Text('{value} is ambiguous; write "{value}%"', value=value))
+    return share / 100 if match[2] else share
+
+
+def _plain(text: str) -> str:
+    """Without letter case, full-width forms or a typographic minus."""
+    return unicodedata.normalize("NFKC", text).strip().casefold().replace("−", "-")
 
 
 def _number(text: str) -> float:

@@ -57,6 +57,8 @@ def pick_task(tasks: Sequence[Task], task_id: str | None) -> Task:
 def json_values(text: str) -> list[Any]:
     """The JSON values in the text, one after another."""
     decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    # So that lines and columns are counted as an editor does.
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     values = []
     end = 0
     try:
@@ -87,6 +89,10 @@ def _syntax_reason(error: json.JSONDecodeError) -> Text | str:
         return Text('JSON has no comments; put notes under "meta"')
     if after.startswith(("'", "“", "”", "‘")):
         return Text('use straight double quotes: "')
+    if after.startswith("```"):
+        return Text("remove the ``` lines around it")
+    if after.startswith(("True", "False", "None")):
+        return Text("write true, false and null in lower case")
     return error.msg.removesuffix(" at").removesuffix(" starting")
 
 

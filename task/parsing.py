@@ -161,14 +161,18 @@ def _resolve_references(entries: Sequence[Entry]) -> dict[str, tuple[Entry, ...]
     named: dict[str, tuple[Entry, ...]] = {}
     for entry in entries:
         for key, name in _references(entry):
-            if name in named:
-                continue
-            if not (fits := index.find(name)):
-                nearest = some(get_close_matches(name, index.names, cutoff=0) or ["-"])
-                text = Text(
-                    'no entry is named "{name}"; nearest: {names}', name=name, names=nearest
-                )
-                raise error_at(["objects", entry.index, key], text)
-            best = min(fits.values())
-            named[name] = tuple(dict.fromkeys(owners[i] for i, fit in fits.items() if fit == best))
+            place: Place = ["objects", entry.index, key]
+            if name not in named:
+                named[name] = tuple(dict.fromkeys(owners[i] for i in _best(index, name, place)))
+            if key != "may_overlap" and named[name] == (entry,) and entry.count.max == 1:
+                raise error_at(place, Text('"{name}" is this entry itself', name=name))
     return named
+
+
+def _best(index: NameIndex, name: str, place: Place) -> list[int]:
+    if not (fits := index.find(name)):
+        nearest = some(get_close_matches(name, index.names, cutoff=0) or ["-"])
+        text = Text('no entry is named "{name}"; nearest: {names}', name=name, names=nearest)
+        raise error_at(place, text)
+    best = min(fits.values())
+    return [i for i, fit in fits.items() if fit == best]

@@ -17,6 +17,16 @@ Place = Sequence[str | int]
 
 _UPPER_CASE_KEYS = {"type"}
 _LOWER_CASE_PARENTS = {"checks"}
+_SYNONYMS = {
+    "size": "dimensions",
+    "position": "location",
+    "id": "task_id",
+    "description": "prompt",
+    "quantity": "count",
+    "comment": "meta",
+    "note": "meta",
+    "notes": "meta",
+}
 
 
 def error_at(place: Place, problem: object) -> SceneCheckError:
@@ -27,7 +37,9 @@ def error_at(place: Place, problem: object) -> SceneCheckError:
 
 
 def unknown(word: str, known: Iterable[str], place: Place) -> SceneCheckError:
-    nearest = get_close_matches(word.lower(), list(known), n=1, cutoff=0)[0]
+    keys = list(known)
+    meant = _SYNONYMS.get(word.lower())
+    nearest = meant if meant in keys else get_close_matches(word.lower(), keys, n=1, cutoff=0)[0]
     text = Text(
         'unknown key "{key}"; the nearest known key is "{nearest}"', key=word, nearest=nearest
     )
@@ -59,6 +71,8 @@ def _tidied(value: Any, place: tuple[str | int, ...]) -> Any:
             return value.strip().upper()
         if place[-2] in _LOWER_CASE_PARENTS:
             return value.strip().lower()
+        if value.isspace():
+            return ""
     return value
 
 
