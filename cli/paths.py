@@ -22,9 +22,10 @@ def require_writable(outputs: Mapping[str, str | None], inputs: Mapping[str, str
 
 
 def is_standard_output(path: str | None) -> bool:
-    return bool(
-        path and os.path.exists(path) and os.path.samestat(os.stat(path), os.fstat(1))
-    ) and path != os.devnull
+    return (
+        bool(path and os.path.exists(path) and os.path.samestat(os.stat(path), os.fstat(1)))
+        and path != os.devnull
+    )
 
 
 def _same_file(one: str, other: str) -> bool:
