@@ -14,7 +14,8 @@ def _execute(arguments: list[str]) -> int:
 
 
 def register() -> None:
-    _handles.append(bpy.utils.register_cli_command("scenecheck", _execute))
+    utils: Any = bpy.utils  # the stubs don't know that a handle comes back
+    _handles.append(utils.register_cli_command("scenecheck", _execute))
 
 
 def unregister() -> None:

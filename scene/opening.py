@@ -17,6 +17,7 @@ from ..common.errors import SceneCheckError
 from ..common.files import StrPath
 from ..common.text import Text
 from .formats import cannot_open, scene_format
+from .ply import is_cut_short
 from .stl import import_stl
 from .welding import weld_seams
 
@@ -95,6 +96,8 @@ def _import_gltf(path: str) -> None:
 
 
 def _import_ply(path: str) -> None:
+    if is_cut_short(path):
+        raise SceneCheckError(Text("the PLY file is cut short"))
     _run(bpy.ops.wm.ply_import, path)
     if not bpy.data.objects:
         raise RuntimeError("no vertices found")
@@ -138,6 +141,8 @@ def _import_fbx(path: str) -> None:
 
 
 def _import_usd(path: str) -> None:
+    if not bpy.app.build_options.usd:
+        raise SceneCheckError(Text("this build of Blender has no USD support"))
     if path.lower().endswith(".usdz") and not path.endswith(".usdz"):
         # USD knows its archives only by a lower-case ending.
         with tempfile.TemporaryDirectory() as folder:
@@ -146,7 +151,7 @@ def _import_usd(path: str) -> None:
     # The stage's unit becomes the scene's; Blender's own conversion would scale the objects.
     settings = {"apply_unit_conversion_scale": False} if bpy.app.version >= (4, 4) else {}
     _run(bpy.ops.wm.usd_import, path, validate_meshes=True, **settings)
-    bpy.context.scene.unit_settings.scale_length = _metres_per_usd_unit(path)
+    bpy.data.scenes[0].unit_settings.scale_length = _metres_per_usd_unit(path)
 
 
 def _metres_per_usd_unit(path: str) -> float:

@@ -6,10 +6,10 @@ from typing import Any
 
 import bpy
 import numpy as np
-from numpy.typing import NDArray
 
 from ..common.errors import SceneCheckError
 from ..common.text import Text
+from ..geometry.arrays import Array
 from .welding import weld_targets
 
 _HEADER_BYTES = 84
@@ -37,10 +37,10 @@ def import_stl(path: str) -> None:
         layers[".corner_vert"].data.foreach_set("value", corner_verts.astype(np.int32))
         mesh.polygons.foreach_set("loop_start", order[: len(triangles)] * 3)
     mesh.update(calc_edges=True)
-    bpy.context.scene.collection.objects.link(bpy.data.objects.new(mesh.name, mesh))
+    bpy.data.scenes[0].collection.objects.link(bpy.data.objects.new(mesh.name, mesh))
 
 
-def _corners(data: bytes) -> NDArray[np.float32]:
+def _corners(data: bytes) -> Array:
     count = int.from_bytes(data[_HEADER_BYTES - 4 : _HEADER_BYTES], "little")
     spare = len(data) - _HEADER_BYTES - count * _FACET.itemsize
     # Some programs pad the end; but zeros that merely start a file are no STL.

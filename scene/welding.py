@@ -7,7 +7,6 @@ line, each face is joined to the next one around that line on its solid side.
 import math
 from typing import Any
 
-import bpy  # isort: skip  (it must load before bmesh)
 import bmesh
 import numpy as np
 
@@ -43,7 +42,7 @@ def weld_seams(mesh: Any) -> None:
     bm.free()
 
 
-def _read(items: bpy.types.bpy_prop_collection, key: str, dtype: type, width: int = 1) -> Array:
+def _read(items: Any, key: str, dtype: type, width: int = 1) -> Array:
     values: Array = np.empty(len(items) * width, dtype)
     items.foreach_get(key, values)
     return values if width == 1 else values.reshape(-1, width)

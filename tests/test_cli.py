@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import redirect_stdout
 
 import bpy
 import pytest
@@ -32,7 +33,8 @@ def folder(tmp_path, monkeypatch, empty_scene):
 def check(capfd):
     def call(line, **settings):
         capfd.readouterr()
-        return main(["check", *line.split()], **settings), *capfd.readouterr()
+        with redirect_stdout(sys.__stdout__):  # pytest's own stream would bypass the descriptor
+            return main(["check", *line.split()], **settings), *capfd.readouterr()
 
     return call
 

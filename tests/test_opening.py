@@ -251,3 +251,13 @@ def test_obj_with_only_comments_is_an_empty_scene(tmp_path):
     (tmp_path / "t.obj").write_text("# Blender\r\nmtllib t.mtl\r\n\r\n")
     open_scene(tmp_path / "t.obj")
     assert not bpy.data.objects
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "binary"])
+def test_ply_that_lacks_its_last_face_is_not_a_mesh_with_a_hole(tmp_path, encoding):
+    data = trimesh.creation.box().export(file_type="ply", encoding=encoding)
+    (path := tmp_path / "box.ply").write_bytes(data)
+    open_scene(path)
+    assert facts() == (8, 0, 1)
+    path.write_bytes(data[:-13] if encoding == "binary" else data.strip().rpartition(b"\n")[0])
+    assert "cut short" in refusal(path)
