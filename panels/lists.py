@@ -36,9 +36,13 @@ def draw_search(layout: Any, context: Any, listing: str) -> None:
 
 def draw_object(layout: Any, context: Any, row: Row) -> str:
     """The row's object under its present name. Returns the text shown."""
+    from ..task.bodies import WHOLE_SCENE
+
     result: Any = state_of(context.scene).result
     layout = layout.row()
-    if not row.targets:
+    if row.name == WHOLE_SCENE and row.name not in row.targets:
+        text, icon = row.name, "SCENE_DATA"
+    elif not row.targets:
         text, icon = row.name, "GHOST_DISABLED"
     elif not result.tracker.knows(row.name):
         text, icon = row.name, "OUTLINER_COLLECTION"

@@ -46,6 +46,7 @@ def move(x, y):
 
 
 def press(key, x, y, **modifiers):
+    yield from move(x - 1, y)  # a pointer that stays still doesn't notice what has moved under it
     yield from move(x, y)
     for value in "PRESS", "RELEASE":
         window().event_simulate(key, value, x=x, y=y, **modifiers)
