@@ -1,0 +1,95 @@
+"""A mesh as Blender stores it, and many small ones as one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import NOTHING, Array, offsets, ranges
+
+
+@dataclass(eq=False)
+class Mesh:
+    positions: Array
+    """Rows, float32, in the object's own space."""
+    edges: Array
+    """Rows of two vertices."""
+    corner_verts: Array
+    corner_edges: Array
+    """From each corner to the next."""
+    face_starts: Array
+    """Each face's first corner, and after them the number of corners."""
+    face_slots: Array = field(default_factory=lambda: NOTHING)
+    """Each face's material slot. Empty when all use the first."""
+
+    @property
+    def face_count(self) -> int:
+        return len(self.face_starts) - 1
+
+    @property
+    def triangle_count(self) -> int:
+        return max(len(self.corner_verts) - 2 * self.face_count, 0)
+
+    @cached_property
+    def used_slots(self) -> list[int]:
+        if not len(self.face_slots):
+            return [0] if self.face_count else []
+        return [int(slot) for slot in np.flatnonzero(np.bincount(self.face_slots))]
+
+    def corners_of(self, faces: Array) -> Array:
+        starts = self.face_starts[faces]
+        return ranges(starts, self.face_starts[faces + 1] - starts)
+
+
+def points_only(positions: Array) -> Mesh:
+    none = np.empty(0, np.int32)
+    return Mesh(positions.astype(np.float32), none.reshape(0, 2), none, none, np.zeros(1, np.int32))
+
+
+class Batch:
+    """Meshes laid end to end. On small meshes, numpy's cost per call outweighs the work."""
+
+    def __init__(self, meshes: Sequence[Mesh]) -> None:
+        self.count = len(meshes)
+        self.first_vert = offsets([len(mesh.positions) for mesh in meshes])
+        self.first_edge = offsets([len(mesh.edges) for mesh in meshes])
+        self.first_face = offsets([mesh.face_count for mesh in meshes])
+        self.first_corner = offsets([len(mesh.corner_verts) for mesh in meshes])
+        self.mesh = meshes[0] if len(meshes) == 1 else self._joined(meshes)
+        self.xyz = np.ascontiguousarray(self.mesh.positions.T)
+        self.face_sizes = np.diff(self.mesh.face_starts)
+        self.non_finite_verts = NOTHING
+        if not np.isfinite(self.xyz).all():
+            finite = np.isfinite(self.xyz)
+            self.non_finite_verts = np.flatnonzero(~finite.all(axis=0))
+            self.xyz = np.where(finite, self.xyz, np.float32(0))
+
+    def _joined(self, meshes: Sequence[Mesh]) -> Mesh:
+        def shifted(arrays: list[Array], shifts: Array, starts: Array) -> Array:
+            joined = np.concatenate(arrays)
+            joined += np.repeat(shifts[:-1].astype(np.int32), np.diff(starts))
+            return joined
+
+        verts, edges, corners = self.first_vert, self.first_edge, self.first_corner
+        face_starts = shifted([m.face_starts[:-1] for m in meshes], corners, self.first_face)
+        return Mesh(
+            np.concatenate([mesh.positions for mesh in meshes]),
+            shifted([mesh.edges.ravel() for mesh in meshes], verts, 2 * edges).reshape(-1, 2),
+            shifted([mesh.corner_verts for mesh in meshes], verts, corners),
+            shifted([mesh.corner_edges for mesh in meshes], edges, corners),
+            np.append(face_starts, np.int32(corners[-1])),
+        )
+
+    @cached_property
+    def bounds(self) -> Array:
+        """Shape (meshes, 2, 3). A mesh with no vertex gets zeros."""
+        bounds = np.zeros((self.count, 2, 3))
+        filled = np.flatnonzero(np.diff(self.first_vert))
+        for side, reduce in enumerate((np.minimum, np.maximum) if len(filled) else ()):
+            bounds[filled, side] = reduce.reduceat(self.xyz, self.first_vert[filled], axis=1).T
+        return bounds
+
+    @cached_property
+    def diagonals(self) -> Array:
+        return np.asarray(np.linalg.norm(self.bounds[:, 1] - self.bounds[:, 0], axis=1))

@@ -1,0 +1,170 @@
+"""How faces meet along edges and around vertices."""
+
+import numpy as np
+
+from .arrays import (
+    NOTHING,
+    Array,
+    blocks,
+    components,
+    marked,
+    owners,
+    run_of,
+    run_starts,
+)
+from .mesh import Batch
+
+SEAM_WIDTH = 1e-5
+"""Open edges this close, as a share of the mesh's diagonal, are one unwelded edge."""
+_FEWEST_FACES_AT_A_PINCH = 5
+_LONGEST_WALK = 8
+
+
+class Topology:
+    def __init__(self, batch: Batch) -> None:
+        self.batch, self.mesh = batch, batch.mesh
+        verts, starts = self.mesh.corner_verts, self.mesh.face_starts
+        self.next_corner = np.arange(1, len(verts) + 1, dtype=np.int32)
+        self.next_corner[starts[1:] - 1] = starts[:-1]
+        self.face_of_corner = np.repeat(
+            np.arange(self.mesh.face_count, dtype=np.int32), batch.face_sizes
+        )
+        self._pair_corners()
+
+    def _side(self, corners: Array | slice) -> Array:
+        """Where in `corner_at` a corner belongs: its edge, and the way it runs along it."""
+        verts = self.mesh.corner_verts
+        downward = verts[corners] > verts.take(self.next_corner[corners])
+        return np.asarray(2 * self.mesh.corner_edges[corners] + downward)
+
+    def _pair_corners(self) -> None:
+        """Two well-wound neighbours run along their edge in opposite ways, so each has a side."""
+        mesh = self.mesh
+        count = len(mesh.corner_verts)
+        self.corner_at = np.full(2 * len(mesh.edges), -1, np.int32)
+        for span in blocks(count):
+            corners = np.arange(span.start, span.stop, dtype=np.int32)
+            self.corner_at[self._side(span).astype(np.intp)] = corners
+        filled = self.corner_at >= 0
+        self.faces_on_edge = filled[::2].view(np.int8) + filled[1::2].view(np.int8)
+        self.miswound_edges = NOTHING
+        if np.count_nonzero(filled) < count:
+            ousted = np.flatnonzero(~marked(count, self.corner_at[filled]))
+            edges = mesh.corner_edges[ousted]
+            self.faces_on_edge = self.faces_on_edge + np.bincount(edges, minlength=len(mesh.edges))
+            paired = self.faces_on_edge[edges] == 2
+            self.corner_at[self._side(ousted[paired]) ^ 1] = ousted[paired]
+            self.miswound_edges = edges[paired]
+        odd = np.flatnonzero(self.faces_on_edge != 2)
+        faces = self.faces_on_edge[odd]
+        self.non_manifold_edges = odd
+        self.wire_edges, self.open_edges = odd[faces == 0], odd[faces == 1]
+        self.shared_edges = odd[faces > 2]
+
+    def neighbours(self, edges: Array | slice) -> tuple[Array, Array]:
+        """The two faces on each of these edges, which must have exactly two."""
+        face = self.face_of_corner
+        return face.take(self.corner_at[::2][edges]), face.take(self.corner_at[1::2][edges])
+
+    def sole_corners(self, open_edges: Array) -> Array:
+        return np.maximum(self.corner_at[2 * open_edges], self.corner_at[2 * open_edges + 1])
+
+    def loose_verts(self) -> Array:
+        used = np.zeros(len(self.mesh.positions), bool)
+        for span in blocks(len(self.mesh.edges)):
+            used[self.mesh.edges[span].ravel().astype(np.intp)] = True
+        return np.flatnonzero(~used)
+
+    def pinched_verts(self) -> Array:
+        """Vertices where two fans of faces meet with no edge in common."""
+        verts, edges = self.mesh.corner_verts, self.mesh.corner_edges
+        valence = np.bincount(verts, minlength=len(self.mesh.positions))
+        irregular = np.concatenate([self.non_manifold_edges, self.miswound_edges])
+        doubtful = marked(len(valence), self.mesh.edges[irregular].ravel())
+        crowded = np.flatnonzero((valence >= _FEWEST_FACES_AT_A_PINCH) & ~doubtful)
+        doubtful[self._not_circled(crowded, valence)] = True
+        if not doubtful.any():
+            return NOTHING
+        # A corner links the ends of the two edges that meet at it; a fan is a chain of such links.
+        before = np.flatnonzero(doubtful.take(verts).take(self.next_corner))
+        corner = self.next_corner[before]
+        vert = verts[corner]
+        ends = [2 * e + (self.mesh.edges[e, 1] == vert) for e in (edges[before], edges[corner])]
+        known, node = np.unique(np.concatenate(ends), return_inverse=True)
+        fan, fans = components(len(known), node[: len(vert)], node[len(vert) :])
+        vert_of_fan = np.empty(fans, np.intp)
+        vert_of_fan[fan[node[: len(vert)]]] = vert
+        return np.flatnonzero(np.bincount(vert_of_fan) > 1)
+
+    def _not_circled(self, verts: Array, valence: Array) -> Array:
+        """Those of the vertices that a short walk around doesn't prove to have one fan."""
+        if not len(verts):
+            return NOTHING
+        a_corner = np.empty(len(valence), np.int32)
+        a_corner[self.mesh.corner_verts] = np.arange(len(self.next_corner), dtype=np.int32)
+        unproven = []
+        for span in blocks(len(verts)):
+            start = corner = a_corner[verts[span]]
+            faces = valence[verts[span]]
+            returns, on_time = np.zeros(len(start), np.int8), np.zeros(len(start), bool)
+            for step in range(1, min(_LONGEST_WALK, faces.max()) + 1):
+                corner = self.next_corner.take(self.corner_at.take(self._side(corner) ^ 1))
+                back = corner == start
+                on_time |= back & (faces == step) & (returns == 0)
+                returns += back
+            unproven.append(verts[span][~on_time])
+        return np.concatenate(unproven)
+
+    def faces_repeating_a_vertex(self, suspects: Array) -> Array:
+        corners = self.mesh.corners_of(suspects)
+        face = suspects[owners(self.batch.face_sizes[suspects])]
+        stride = len(self.mesh.positions)
+        keys = np.sort(face * stride + self.mesh.corner_verts[corners])
+        return np.unique(keys[1:][keys[1:] == keys[:-1]] // max(stride, 1))
+
+
+class Borders:
+    """Open edges, told apart: a seam has a twin lying on it, and a hole's rim has none."""
+
+    def __init__(self, topology: Topology) -> None:
+        edges, batch = topology.open_edges, topology.batch
+        self.seam_edges = self.rim_edges = self.rim_faces = NOTHING
+        self.twin_faces = NOTHING, NOTHING
+        self.twins_miswound = np.empty(0, bool)
+        self.holes_per_mesh = np.zeros(batch.count, np.intp)
+        if not len(edges):
+            return
+        corners = topology.sole_corners(edges)
+        ends = batch.mesh.corner_verts[np.concatenate([corners, topology.next_corner[corners]])]
+        place, places = _welded(batch, ends)
+        start, end = place[: len(edges)], place[len(edges) :]
+        keys = np.minimum(start, end) * places + np.maximum(start, end)
+        order = np.argsort(keys, kind="stable")
+        first = run_starts(keys[order])
+        sizes = np.diff(first, append=len(order))
+        rim = marked(len(edges), order[first[sizes == 1]]) & (start != end)
+        faces = topology.face_of_corner[corners]
+        self.seam_edges, self.rim_edges, self.rim_faces = edges[~rim], edges[rim], faces[rim]
+        a, b = order[first[sizes == 2]], order[first[sizes == 2] + 1]
+        a, b = a[start[a] != end[a]], b[start[a] != end[a]]
+        self.twin_faces, self.twins_miswound = (faces[a], faces[b]), start[a] == start[b]
+        # Where more than two borders lie together, no pairing is sure: those faces stay open.
+        crowded = order[np.repeat(sizes > 2, sizes)]
+        self.rim_faces = np.append(self.rim_faces, faces[crowded[start[crowded] != end[crowded]]])
+        hole, _ = components(places, start[rim], end[rim])
+        one_edge_each = self.rim_edges[np.unique(hole[start[rim]], return_index=True)[1]]
+        self.holes_per_mesh += np.bincount(
+            run_of(batch.first_edge, one_edge_each), minlength=batch.count
+        )
+
+
+def _welded(batch: Batch, verts: Array) -> tuple[Array, int]:
+    """A number for each vertex, equal for those of one mesh that lie together."""
+    mesh = run_of(batch.first_vert, verts)
+    cell = np.maximum(batch.diagonals * SEAM_WIDTH, np.finfo(np.float32).tiny)[mesh]
+    steps = np.rint(batch.xyz[:, verts] / cell) - np.rint(batch.bounds[mesh, 0].T / cell)
+    keys = mesh
+    for axis in steps.astype(np.int64):
+        keys = keys * (int(1 / SEAM_WIDTH) + 3) + axis
+    distinct, place = np.unique(keys, return_inverse=True)
+    return place, len(distinct)

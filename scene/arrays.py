@@ -1,0 +1,62 @@
+"""A Blender mesh as numpy arrays, by the attribute interface: the others are 100 times slower."""
+
+from functools import lru_cache
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..geometry.arrays import NOTHING, Array
+from ..geometry.mesh import Mesh
+
+
+def read_mesh(mesh: bpy.types.Mesh) -> Mesh:
+    attributes = mesh.attributes
+    corners, faces = len(mesh.loops), len(mesh.polygons)
+    positions = _read(attributes, "position", "vector", 3 * len(mesh.vertices), np.float32)
+    edges = _read(attributes, ".edge_verts", "value", 2 * len(mesh.edges)).reshape(-1, 2)
+    corner_verts = _read(attributes, ".corner_vert", "value", corners)
+    corner_edges = _read(attributes, ".corner_edge", "value", corners)
+    size = corners // faces if faces else 0
+    if (
+        size in (3, 4)
+        and size * faces == corners
+        and _all_of(size, edges, corner_verts, corner_edges)
+    ):
+        starts = _even_starts(faces, size)
+    else:
+        starts = np.full(faces + 1, corners, np.int32)
+        mesh.polygons.foreach_get("loop_start", starts[:-1])
+    slots = NOTHING
+    if "material_index" in attributes:
+        slots = _read(attributes, "material_index", "value", faces).clip(0, 2**15 - 1)
+    return Mesh(positions.reshape(-1, 3), edges, corner_verts, corner_edges, starts, slots)
+
+
+def _read(attributes: Any, name: str, field: str, count: int, dtype: type = np.int32) -> Array:
+    values: Array = np.empty(count, dtype)
+    if count:
+        attributes[name].data.foreach_get(field, values)
+    return values
+
+
+def _all_of(size: int, edges: Array, verts: Array, corner_edges: Array) -> bool:
+    """Whether every face has this many corners. Proving it is quicker than reading the faces.
+
+    A smaller face would turn back to its first corner before its group of `size` corners ends.
+    """
+    if size == 3:
+        return _leads_on(edges, verts[1::3], verts[2::3], corner_edges[1::3])
+    return _leads_on(edges, verts[2::4], verts[3::4], corner_edges[2::4]) and _leads_on(
+        edges, verts[3::4], verts[::4], corner_edges[3::4]
+    )
+
+
+def _leads_on(edges: Array, start: Array, end: Array, along: Array) -> bool:
+    ends = edges.take(along, axis=0, mode="clip")
+    return not (ends[:, 0] ^ ends[:, 1] ^ start ^ end).any()
+
+
+@lru_cache(maxsize=16)
+def _even_starts(faces: int, size: int) -> Array:
+    return np.arange(0, (faces + 1) * size, size, dtype=np.int32)

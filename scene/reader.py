@@ -1,0 +1,159 @@
+"""Takes the snapshot of the open scene."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..geometry.mesh import Mesh, points_only
+from .arrays import read_mesh
+from .snapshot import FACELESS_GEOMETRY, Light, Parts, Placing, SceneObject, Snapshot, Source
+from .visibility import as_rendered, rendered_collections, rendered_objects
+
+_NO_DEEPER_LEVEL = 2**31 - 1
+_COPYING_PARENTS = ("VERTS", "FACES")
+
+
+def metres_per_unit(scene: bpy.types.Scene) -> float:
+    units = scene.unit_settings
+    return 1.0 if units.system == "NONE" else float(f"{units.scale_length:.7g}")
+
+
+def read_scene() -> Snapshot:
+    scene, view_layer = bpy.context.scene, bpy.context.view_layer
+    originals = sorted(rendered_objects(view_layer), key=lambda obj: obj.name_full)
+    with as_rendered(view_layer, originals):
+        reader = _Reader([obj for obj in originals if not _is_only_copied(obj)])
+        snapshot = reader.read(bpy.context.evaluated_depsgraph_get(), metres_per_unit(scene))
+    position = reader.position
+    for layer in rendered_collections(view_layer):
+        if layer != view_layer.layer_collection:
+            members = map(position.get, layer.collection.all_objects)
+            snapshot.collections[layer.name] = sorted(i for i in members if i is not None)
+    if len(scene.objects) > len(position):
+        snapshot.not_rendered = sorted(obj.name for obj in scene.objects if obj not in position)
+    return snapshot
+
+
+def _is_only_copied(obj: bpy.types.Object) -> bool:
+    """The child of an object that instances on its vertices or faces renders only there."""
+    return obj.parent is not None and obj.parent.instance_type in _COPYING_PARENTS
+
+
+def _lacks_library(obj: Any) -> bool:
+    used = obj, obj.data, obj.instance_collection if obj.instance_type == "COLLECTION" else None
+    return any(block is not None and block.is_missing for block in used)
+
+
+class _Reader:
+    def __init__(self, originals: list[bpy.types.Object]) -> None:
+        self.originals = originals
+        self.position = {obj: i for i, obj in enumerate(originals)}
+        self.objects = self._describe_objects()
+        self.meshes: list[Mesh] = []
+        self.sources: list[Source] = []
+        self.mesh_by_address: dict[int, int] = {}
+        self.source_by_key: dict[tuple[int, int], int] = {}
+        self.rows: list[tuple[int, int, int, int, int]] = []
+        """A part each: the place in the depsgraph's list, owner, mesh, source and placing."""
+        self.lights: list[Light] = []
+
+    def _describe_objects(self) -> list[SceneObject]:
+        objects, taken = [], set()
+        for obj in self.originals:
+            # A linked object may share its name with a local one.
+            name = obj.name_full if obj.name in taken else obj.name
+            taken.add(name)
+            ancestor = parent = obj.parent
+            while ancestor is not None and ancestor not in self.position:
+                ancestor = ancestor.parent
+            described = SceneObject(name, obj.session_uid, obj.type, parent and parent.name)
+            described.ancestor = -1 if ancestor is None else self.position[ancestor]
+            described.library_missing = _lacks_library(obj)
+            objects.append(described)
+        return objects
+
+    def read(self, depsgraph: bpy.types.Depsgraph, unit: float) -> Snapshot:
+        placed = _world_matrices(depsgraph, unit)
+        matrices = np.empty((len(self.objects), 4, 4))
+        for place, instance in enumerate(depsgraph.object_instances):
+            obj, copied = instance.object, instance.is_instance
+            owner = self.position.get((instance.parent if copied else obj).original)
+            if owner is None:
+                continue
+            if copied:
+                placing = self._placing(instance, obj, owner)
+            else:
+                placing, self.objects[owner].evaluated = Placing.OWN, True
+                matrices[owner] = placed[place]
+                if obj.is_instancer and obj.type == "MESH" and not obj.show_instancer_for_render:
+                    continue
+            self._add(obj, owner, placing, place, placed)
+        for owner, described in enumerate(self.objects):
+            if not described.evaluated:
+                matrices[owner] = self.originals[owner].evaluated_get(depsgraph).matrix_world
+                matrices[owner, :3] *= unit
+        rows = np.array(self.rows, np.intp).reshape(-1, 5)
+        places, owners, meshes, sources, placings = rows[np.lexsort((rows[:, 4], rows[:, 1]))].T
+        parts = Parts(owners, meshes, sources, placings, placed[places])
+        self.lights.sort(key=lambda light: light.owner)
+        return Snapshot(self.objects, matrices, self.meshes, self.sources, parts, self.lights, unit)
+
+    def _placing(self, instance: Any, obj: Any, owner: int) -> Placing:
+        described = self.objects[owner]
+        # A curve, a text or a metaball hands over its own mesh as an instance.
+        if (
+            described.type != "MESH"
+            and instance.persistent_id[1] == _NO_DEEPER_LEVEL
+            and obj.original == self.originals[owner]
+        ):
+            return Placing.OWN
+        if obj.type not in described.instanced_types:
+            described.instanced_types |= {obj.type}
+        return Placing.INSTANCED if described.type == "EMPTY" else Placing.SCATTERED
+
+    def _add(self, obj: Any, owner: int, placing: Placing, place: int, placed: Array) -> None:
+        kind = obj.type
+        if kind == "LIGHT":
+            light = obj.data
+            where = placed[place, :3, 3]
+            self.lights.append(
+                Light(owner, obj.name, light.type, light.energy, light.color[:], where)
+            )
+        elif kind == "MESH" or kind in FACELESS_GEOMETRY:
+            address = obj.data.as_pointer()
+            if (mesh := self.mesh_by_address.get(address)) is None:
+                mesh = self.mesh_by_address[address] = len(self.meshes)
+                self.meshes.append(_geometry(obj))
+            key = obj.original.session_uid, mesh
+            if (source := self.source_by_key.get(key)) is None:
+                source = self.source_by_key[key] = len(self.sources)
+                self.sources.append(_source(obj))
+            self.rows.append((place, owner, mesh, source, placing))
+
+
+def _source(obj: Any) -> Source:
+    materials = tuple(slot.material and slot.material.name for slot in obj.material_slots)
+    return Source(obj.name, obj.original.type if obj.type == "MESH" else obj.type, materials)
+
+
+def _geometry(obj: Any) -> Mesh:
+    if obj.type != "MESH":
+        return points_only(np.array(obj.bound_box))
+    if len(obj.data.vertices) and not obj.data.is_editmode:
+        return read_mesh(obj.data)
+    # In Edit Mode the evaluated data is empty or stale, and only a copy is right.
+    try:
+        return read_mesh(obj.to_mesh())
+    finally:
+        obj.to_mesh_clear()
+
+
+def _world_matrices(depsgraph: bpy.types.Depsgraph, unit: float) -> Array:
+    instances = depsgraph.object_instances
+    columns = np.empty(16 * len(instances), np.float32)
+    instances.foreach_get("matrix_world", columns)
+    matrices = columns.reshape(-1, 4, 4).transpose(0, 2, 1).astype(float, order="C")
+    matrices[:, :3] *= unit
+    return matrices
