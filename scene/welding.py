@@ -7,10 +7,12 @@ line, each face is joined to the next one around that line on its solid side.
 import math
 from typing import Any
 
+import bpy  # isort: skip  (it must load before bmesh)
 import bmesh
 import numpy as np
 
 from ..geometry.arrays import Array, components, marked, run_starts
+from .arrays import read_mesh
 
 SAME_PLACE = 1e-6
 """As a share of the mesh's size."""
@@ -18,19 +20,16 @@ SAME_ANGLE = 1e-3
 """In radians."""
 
 
-def weld_seams(mesh: Any) -> None:
+def weld_seams(mesh: bpy.types.Mesh) -> None:
     """Materials, UVs, skin weights and shape keys stay."""
-    if not mesh.polygons:
-        return
-    corner_edges = _read(mesh.attributes[".corner_edge"].data, "value", np.int32)
-    border = np.flatnonzero(np.bincount(corner_edges)[corner_edges] == 1)
+    arrays = read_mesh(mesh)
+    border = np.flatnonzero(np.bincount(arrays.corner_edges)[arrays.corner_edges] == 1)
     if not len(border):
         return
-    starts = _read(mesh.polygons, "loop_start", np.int32)
-    following = np.arange(1, len(corner_edges) + 1)
-    following[np.roll(starts, -1) - 1] = starts
-    corner_verts = _read(mesh.attributes[".corner_vert"].data, "value", np.int32)
-    targets = weld_targets(_places(mesh), corner_verts, following, border)
+    following = np.arange(1, len(arrays.corner_verts) + 1)
+    following[arrays.face_starts[1:] - 1] = arrays.face_starts[:-1]
+    places = _places(arrays.positions, mesh.shape_keys)
+    targets = weld_targets(places, arrays.corner_verts, following, border)
     moved = np.flatnonzero(targets != np.arange(len(targets)))
     if not len(moved):
         return
@@ -42,21 +41,14 @@ def weld_seams(mesh: Any) -> None:
     bm.free()
 
 
-def _read(items: Any, key: str, dtype: type, width: int = 1) -> Array:
-    values: Array = np.empty(len(items) * width, dtype)
-    items.foreach_get(key, values)
-    return values if width == 1 else values.reshape(-1, width)
-
-
-def _places(mesh: Any) -> Array:
+def _places(positions: Array, shape_keys: Any) -> Array:
     """Positions, then a blend of the shape keys: lips that a key parts must stay apart."""
-    positions = _read(mesh.attributes["position"].data, "vector", np.float32, 3)
-    if not mesh.shape_keys:
+    if not shape_keys:
         return positions
-    moves = sum(
-        (_read(key.data, "co", np.float32, 3) - positions) / math.sqrt(number)
-        for number, key in enumerate(mesh.shape_keys.key_blocks, 1)
-    )
+    moves, shape = np.zeros_like(positions), np.empty_like(positions)
+    for number, key in enumerate(shape_keys.key_blocks, 1):
+        key.data.foreach_get("co", shape.ravel())
+        moves += (shape - positions) / math.sqrt(number)
     return np.hstack([positions, moves])
 
 
