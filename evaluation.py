@@ -59,6 +59,7 @@ def evaluate(task: Task, thresholds: Thresholds = DEFAULT_THRESHOLDS) -> Report:
         if is_on(check, task)
         for finding in _findings(inspection, check)
     ]
+    inspection.surfaces.release()
     tiering = tier_of(task, inspection.scene_counts, thresholds)
     return Report(task.task_id, tiering, findings, measures.describe_objects)
 

@@ -16,6 +16,7 @@ from .arrays import (
     blocks,
     dot,
     lower_to,
+    marked,
     offsets,
     owners,
     ranges,
@@ -40,8 +41,11 @@ PairTest = Callable[[Array, Array, Array], Array]
 class Forest:
     """One tree for each piece: a run of triangles. The first nodes are the triangles themselves."""
 
-    def __init__(self, xyz: Array, verts: Array, counts: Array, solid: Array) -> None:
-        """`verts` is (3, n), piece after piece, none empty. `solid` marks faces of solids."""
+    def __init__(
+        self, xyz: Array, verts: Array, counts: Array, solid: Array, anchors: Array = NOTHING
+    ) -> None:
+        """`verts` is (3, n), piece after piece, none empty. `solid` marks the faces of solids,
+        and `anchors` lists a triangle of each shell."""
         self.xyz = xyz
         self.counts = counts
         coarse = xyz.astype(np.float32)
@@ -54,6 +58,9 @@ class Forest:
         self.source[real] = _spatial_order(coarse, verts, counts)
         self.verts = verts.take(self.source, axis=1)
         self.solid = solid.take(self.source)
+        self.anchors = real[marked(len(solid), anchors)[self.source[real]]]
+        solids = np.add.reduceat(solid, offsets(counts)[:-1], dtype=np.intp)
+        self.has_solid, self.has_open = solids > 0, solids < counts
         self._grow(coarse, padded)
         self.boxes = np.stack([self.low[:, self.root].T, self.high[:, self.root].T], 1).astype(
             float
@@ -129,8 +136,13 @@ class Forest:
                 query, node = query[~leaf], node[~leaf]
             stack.append((query, node))
 
-    def nearest(self, pieces: Array, points: Array) -> tuple[Array, Array]:
-        """The closest point of each piece to each point, and the leaf that it lies on."""
+    def nearest(
+        self, pieces: Array, points: Array, beyond: Array | None = None
+    ) -> tuple[Array, Array]:
+        """The closest point of each piece to each point, and the leaf that it lies on.
+
+        A search may give up, with NaN, once the surface is known to be nearer than `beyond`.
+        """
         bound = np.full(len(pieces), np.inf, np.float32)
         slack = (4 * self.rounding[pieces]).astype(np.float32)
         coarse = points.astype(np.float32)
@@ -141,9 +153,12 @@ class Forest:
             lower_to(bound, query, np.sqrt(dot(away, away).min(axis=0)))
             gap = np.maximum(self.low.take(node, axis=1) - at, at - self.high.take(node, axis=1))
             np.maximum(gap, 0, out=gap)
-            return np.asarray(dot(gap, gap) <= (bound * 1.00001 + slack).take(query) ** 2)
+            reach = bound.take(query) * 1.00001 + slack.take(query)
+            if beyond is not None:
+                reach[reach < beyond.take(query)] = -1
+            return np.asarray(dot(gap, gap) <= reach * np.abs(reach))
 
-        closest, leaves = np.empty_like(points), np.empty(len(pieces), np.intp)
+        closest, leaves = np.full_like(points, np.nan), np.zeros(len(pieces), np.intp)
         for query, leaf in self._descend(pieces, keep):
             at = points.take(query, axis=1)
             found = triangles.closest_points(self.corners(leaf), at)

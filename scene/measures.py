@@ -72,7 +72,7 @@ class Measures:
         return np.asarray(np.array(sound, bool)[self.parts.mesh] & placed)
 
     @cached_property
-    def _local_boxes(self) -> Array:
+    def local_boxes(self) -> Array:
         return np.array([survey.box for survey in self.surveys]).reshape(-1, 2, 3)
 
     @cached_property
@@ -115,7 +115,7 @@ class Measures:
 
     def _boxes(self, parts: Array, matrices: Array) -> tuple[Array, Array]:
         mesh = self.parts.mesh[parts]
-        found = boxes.moved(self._local_boxes[mesh], matrices)
+        found = boxes.moved(self.local_boxes[mesh], matrices)
         linear = np.abs(matrices[:, :3, :3])
         turned = (linear.sum(axis=2) > linear.max(axis=2, initial=0) * (1 + 1e-6)).any(axis=1)
         if not turned.any():

@@ -97,8 +97,23 @@ class _Reader:
         rows = np.array(self.rows, np.intp).reshape(-1, 5)
         places, owners, meshes, sources, placings = rows[np.lexsort((rows[:, 4], rows[:, 1]))].T
         parts = Parts(owners, meshes, sources, placings, placed[places])
+        self._find_emitters(np.unique(owners[placings == Placing.SCATTERED]))
         self.lights.sort(key=lambda light: light.owner)
         return Snapshot(self.objects, matrices, self.meshes, self.sources, parts, self.lights, unit)
+
+    def _find_emitters(self, scatterers: Array) -> None:
+        """Geometry nodes may scatter on another object, given to the modifier or to a node."""
+        trees = {owner: _node_trees(self.originals[owner]) for owner in scatterers.tolist()}
+        if not any(trees.values()):
+            return
+        users = bpy.data.user_map(subset=self.originals, value_types={"OBJECT", "NODETREE"})
+        used: dict[Any, list[int]] = {}
+        for obj, own in users.items():
+            for user in own:
+                used.setdefault(user, []).append(self.position[obj])
+        for owner, own in trees.items():
+            readers = self.originals[owner], *own
+            self.objects[owner].emitters = tuple(i for r in readers for i in used.get(r, ()))
 
     def _placing(self, instance: Any, obj: Any, owner: int) -> Placing:
         described = self.objects[owner]
@@ -131,6 +146,14 @@ class _Reader:
                 source = self.source_by_key[key] = len(self.sources)
                 self.sources.append(_source(obj))
             self.rows.append((place, owner, mesh, source, placing))
+
+
+def _node_trees(obj: Any) -> list[Any]:
+    trees = [m.node_group for m in obj.modifiers if m.type == "NODES" and m.node_group]
+    for tree in trees:
+        nested = {node.node_tree for node in tree.nodes if node.type == "GROUP"}
+        trees += nested.difference(trees, [None])
+    return trees
 
 
 def _source(obj: Any) -> Source:

@@ -30,6 +30,8 @@ class SceneObject:
     ancestor: int = -1
     """The nearest ancestor that is in the snapshot."""
     instanced_types: frozenset[str] = frozenset()
+    emitters: tuple[int, ...] = ()
+    """If it scatters instances: the other objects that it reads, and may scatter them on."""
     library_missing: bool = False
     evaluated: bool = False
     """False if Blender could not be made to evaluate it, as under a driver that hides it."""

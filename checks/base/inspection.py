@@ -7,18 +7,20 @@ import numpy as np
 
 from ...geometry import boxes
 from ...geometry.arrays import Array
-from ...geometry.shells import Facing, judge_facing
+from ...geometry.shells import Facing
 from ...scene.measures import Measures
-from ...scene.rooms import find_rooms
+from ...scene.surfaces import Surfaces
 from ...task.bodies import GEOMETRY, LOST, SHOWN, Body, Cast, Match
 from ...task.model import Entry, Task, Tolerance
 from ...task.tiers import Counts
+from .layout import Layout
 
 
 class Inspection:
     def __init__(self, measures: Measures, task: Task) -> None:
         self.measures, self.snapshot, self.task = measures, measures.snapshot, task
         self.names = [obj.name for obj in self.snapshot.objects]
+        self.surfaces = Surfaces(measures)
         self.match = Match()
 
     @cached_property
@@ -92,12 +94,9 @@ class Inspection:
         return absent and any(e.count.min and e.checks.get("presence") != "off" for e in entries)
 
     @cached_property
-    def rooms(self) -> dict[int, Array]:
-        return find_rooms(self.measures)
-
-    def facing(self, part: int) -> Facing:
-        shells = self.measures.survey_of(part).shells
-        return judge_facing(shells, self.rooms.get(part, np.zeros(len(shells), bool)))
+    def layout(self) -> Layout:
+        """Only for use once matching is over."""
+        return Layout(self)
 
     @cached_property
     def facings(self) -> dict[int, dict[int, Facing]]:
@@ -106,6 +105,6 @@ class Inspection:
         doubtful = np.array([survey.doubtful for survey in measures.surveys], bool)
         chosen = doubtful[measures.parts.mesh] & measures.under_mesh_rules & measures.measurable
         return {
-            obj: {part: self.facing(part) for part in parts}
+            obj: {part: self.surfaces.facing(part) for part in parts}
             for obj, parts in measures.distinct_meshes(chosen).items()
         }

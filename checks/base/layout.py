@@ -1,0 +1,231 @@
+"""Every object as part of one body, and which bodies come near each other."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...geometry import boxes, transforms
+from ...geometry.arrays import Array, marked, places_in_runs
+from ...geometry.penetration import Kind, examine
+from ...scene.snapshot import Placing
+from ...task.bodies import Body
+from ...task.model import Entry
+
+if TYPE_CHECKING:
+    from .inspection import Inspection
+
+CONTACT_SHARE = 0.01
+MOST_CONTACT = 0.005
+_FIRST_ROUND = 32
+"""Part pairs tried of two bodies. One overlap makes the finding, so a crowd's rest can wait."""
+
+
+@dataclass(frozen=True, slots=True)
+class Overlap:
+    parts: tuple[int, int]
+    """If one is buried, it comes first."""
+    kind: Kind
+    depth: float
+    point: Array
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Pairs of parts of different objects whose boxes come within the contact tolerance."""
+
+    a: Array
+    b: Array
+    tolerance: Array
+    reach: Array
+    """How far the boxes overlap, on the axis where that is least."""
+
+
+class Layout:
+    """Bodies are numbered by their first member. An unlisted object is a body of its own."""
+
+    def __init__(self, inspection: "Inspection") -> None:
+        self.inspection, self.measures = inspection, inspection.measures
+        self.parts = inspection.snapshot.parts
+        self.body_of = np.arange(len(inspection.names))
+        self.listed: dict[int, tuple[Entry, Body]] = {}
+        for entry, bodies in inspection.match.bodies.items():
+            for body in bodies:
+                self.listed[body.members[0]] = entry, body
+                if len(body.members) > 1:
+                    self.body_of[list(body.members)] = body.members[0]
+        self.body_of_part = self.body_of[self.parts.owner]
+        self.scattered = self.parts.placing == Placing.SCATTERED
+        self.surfaced = inspection.surfaces.triangle_counts > 0
+        self.overlaps: dict[tuple[int, int], Overlap] = {}
+        """By pair of bodies or, within a body, of objects. Filled by `find_overlaps`."""
+        self._searched = False
+
+    def body(self, number: int) -> Body:
+        if number in self.listed:
+            return self.listed[number][1]
+        return Body(self.inspection.names[number], number, (number,))
+
+    @cached_property
+    def boxes(self) -> Array:
+        """By body; empty for a number that is no body with a surface."""
+        shown = np.flatnonzero(self.measures.object_faces)
+        return boxes.unions(
+            self.measures.object_boxes[shown], self.body_of[shown], len(self.body_of)
+        )
+
+    @cached_property
+    def _part_diagonals(self) -> Array:
+        """Along a part's own axes, so that turning the scene changes nothing."""
+        stretch = np.linalg.norm(self.parts.matrix[:, :3, :3], axis=1)
+        own = boxes.sizes(self.measures.local_boxes)[self.parts.mesh] * stretch
+        return np.asarray(np.linalg.norm(own, axis=1) * self.surfaced)
+
+    @cached_property
+    def diagonals(self) -> Array:
+        """By body. Exact only where it is small enough to set the tolerance."""
+        order = np.argsort(self._part_diagonals)
+        diagonals = np.zeros(len(self.body_of))
+        diagonals[self.body_of_part[order]] = self._part_diagonals[order]
+        several = np.bincount(self.body_of_part, self.surfaced, len(diagonals)) > 1
+        for number in np.flatnonzero(several & (diagonals < MOST_CONTACT / CONTACT_SHARE)).tolist():
+            body, snapshot = self.body(number), self.inspection.snapshot
+            axes = transforms.own_axes(snapshot.matrices[self.inspection.anchor(body)])
+            diagonals[number] = boxes.diagonals(
+                self.measures.extent(snapshot.parts_of(body.members), axes)
+            )
+        return diagonals
+
+    @cached_property
+    def _given_contact(self) -> Array:
+        """By body: its entry's own contact tolerance, or NaN."""
+        given, general = np.full(len(self.body_of), np.nan), self.inspection.task.tolerance.contact
+        for number, (entry, _) in self.listed.items():
+            if entry.tolerance.contact != general:
+                given[number] = entry.tolerance.contact
+        return given
+
+    def contact(self, a: Array | int, b: Array | int, diagonal: Array | float = np.inf) -> Array:
+        """The tolerance between two bodies. Of two entries' own, the larger holds."""
+        given = np.fmax(self._given_contact[a], self._given_contact[b])
+        general: Array | float | None = self.inspection.task.tolerance.contact
+        if general is None:
+            smaller = np.minimum(np.minimum(self.diagonals[a], self.diagonals[b]), diagonal)
+            general = np.minimum(CONTACT_SHARE * smaller, MOST_CONTACT)
+        return np.where(np.isnan(given), general, given)
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        body, owner = self.body_of_part, self.parts.owner
+        grown = boxes.grown(self.measures.part_boxes, self.contact(body, body))
+        fixed = np.flatnonzero(self.surfaced & ~self.scattered)
+        strewn = np.flatnonzero(self.surfaced & self.scattered)
+        a, b = (fixed[found] for found in boxes.meeting(grown[fixed]))
+        if len(strewn):
+            few, many = boxes.meeting(grown[fixed], grown[strewn])
+            a, b = np.append(a, fixed[few]), np.append(b, strewn[many])
+        a, b = a[apart := owner[a] != owner[b]], b[apart]
+        tolerance = self.contact(
+            body[a], body[b], np.where(self.scattered[b], self._part_diagonals[b], np.inf)
+        )
+        reach = boxes.reach(self.measures.part_boxes[a], self.measures.part_boxes[b]).min(axis=1)
+        near = reach >= -tolerance
+        return Neighbours(a[near], b[near], tolerance[near], reach[near])
+
+    def declared(self, a: int, b: int, names: str) -> bool:
+        """Whether body a's entry names body b's, under `inside` or `may_overlap`."""
+        if a not in self.listed or b not in self.listed:
+            return False
+        entry, other = self.listed[a][0], self.listed[b][0]
+        inside = [relation.target for relation in entry.relations if relation.kind == "inside"]
+        targets = inside if names == "inside" else entry.may_overlap
+        return any(other in self.inspection.task.named[target] for target in targets)
+
+    def find_overlaps(self) -> Iterator[float]:
+        """Fill `overlaps`, yielding the share that is done. A second call has nothing to do."""
+        if self._searched:
+            return
+        near, count = self.neighbours, len(self.body_of)
+        part_boxes = self.measures.part_boxes
+        alike = np.abs(part_boxes[near.a] - part_boxes[near.b]).max(axis=(1, 2)) <= near.tolerance
+        pairs = np.flatnonzero(((near.reach > near.tolerance) | alike) & ~self._strewn_on())
+        sides = np.array([near.a[pairs], near.b[pairs]])
+        bodies = self.body_of_part[sides]
+        subjects = np.where(bodies[0] == bodies[1], self.parts.owner[sides], bodies)
+        # Objects within a body get numbers of their own, past the bodies'.
+        low, high = np.sort(subjects + count * (bodies[0] == bodies[1]), axis=0)
+        keys = low * 2 * count + high
+        order = np.lexsort((-near.reach[pairs], keys))
+        pairs, keys = pairs[order], keys[order]
+        rank, _ = places_in_runs(keys)
+        total, most = len(pairs), _FIRST_ROUND
+        while len(pairs):
+            now = rank < most
+            for done in self._examine(pairs[now], keys[now]):
+                yield 1 - (len(pairs) - done) / total
+            found = np.array([low * 2 * count + high for low, high in self.overlaps], np.intp)
+            later = ~now & ~np.isin(keys, found)
+            pairs, keys, rank, most = pairs[later], keys[later], rank[later], 8 * most
+        self._searched = True
+
+    def _strewn_on(self) -> Array:
+        """Among the neighbours, scattered instances and what they are scattered on."""
+        near, objects = self.neighbours, self.inspection.snapshot.objects
+        keys = [i * len(objects) + j for i, obj in enumerate(objects) for j in obj.emitters]
+        pair = self.parts.owner[near.b] * len(objects) + self.parts.owner[near.a]
+        return np.asarray(self.scattered[near.b] & np.isin(pair, keys))
+
+    def _examine(self, pairs: Array, keys: Array) -> Iterator[int]:
+        near, done = self.neighbours, 0
+        sides = np.array([near.a[pairs], near.b[pairs]])
+        hollow = self._hollow(self.body_of_part[sides])
+        for at, forest, a, b in self.inspection.surfaces.in_batches(*sides):
+            verdicts = examine(forest, a, b, near.tolerance[pairs[at]], hollow[:, at])
+            for i in np.flatnonzero(verdicts.kind):
+                first = verdicts.inner[i] if verdicts.kind[i] == Kind.BURIED else 0
+                parts = int(sides[first, at[i]]), int(sides[1 - first, at[i]])
+                found = Overlap(
+                    parts, Kind(verdicts.kind[i]), verdicts.depth[i], verdicts.point[:, i]
+                )
+                key = divmod(int(keys[at[i]]), 2 * len(self.body_of))
+                self.overlaps[key] = max(
+                    self.overlaps.get(key, found), found, key=lambda o: (o.depth, o.parts)
+                )
+            yield (done := done + len(at))
+
+    def _hollow(self, bodies: Array) -> Array:
+        """Which side of each pair the other is declared `inside`."""
+        hollow = np.zeros(bodies.shape, bool)
+        guests = [
+            n for n, (e, _) in self.listed.items() if any(r.kind == "inside" for r in e.relations)
+        ]
+        is_guest = marked(len(self.body_of), np.array(guests, np.intp))
+        for side, i in zip(*np.nonzero(is_guest[bodies]), strict=True):
+            hollow[1 - side, i] = self.declared(bodies[side, i], bodies[1 - side, i], "inside")
+        return hollow
+
+    def all_overlaps(self) -> list[Overlap]:
+        for _ in self.find_overlaps():
+            pass
+        return [self.overlaps[key] for key in sorted(self.overlaps)]
+
+    def bodies_of(self, overlap: Overlap) -> tuple[int, int]:
+        a, b = overlap.parts
+        return int(self.body_of_part[a]), int(self.body_of_part[b])
+
+    @cached_property
+    def overlapping_bodies(self) -> set[frozenset[int]]:
+        return {frozenset(self.bodies_of(overlap)) for overlap in self.all_overlaps()}
+
+    def may_overlap(self, a: int, b: int) -> bool:
+        return self.declared(a, b, "may_overlap") or self.declared(b, a, "may_overlap")
+
+    @cached_property
+    def _sizes(self) -> list[float]:
+        return list(boxes.diagonals(self.boxes).round(4).tolist())
+
+    def smaller_first(self, a: int, b: int) -> tuple[int, int]:
+        """A finding is about the smaller body, since that is the one an artist would move."""
+        return (a, b) if (self._sizes[a], b) <= (self._sizes[b], a) else (b, a)

@@ -1,0 +1,67 @@
+"""How far one surface reaches inside another solid."""
+
+import numpy as np
+
+from . import boxes, triangles
+from .arrays import Array, best, cross, dot, unit
+from .forest import Forest
+
+_SAMPLES = 24
+_CLIMBS = 7
+_STRIDE_SHRINKS = 0.55
+_BEARINGS = np.radians([0, 75, -75])
+
+
+class Depths:
+    """For each job, the deepest point found so far of piece `x`'s surface in piece `y`'s solid.
+
+    Every depth belongs to a real point, so none is ever overstated.
+    """
+
+    def __init__(self, forest: Forest, x: Array, y: Array, solid: Array) -> None:
+        self.forest, self.x, self.y = forest, x, y
+        self.solid = solid
+        """Whether `y` has an inside, for this job."""
+        self.shared = boxes.shared(forest.boxes[x], forest.boxes[y])
+        self.depth = np.zeros(len(x))
+        self.point, self.way_out = np.zeros((2, 3, len(x)))
+        self.leaf = np.zeros(len(x), np.intp)
+
+    def probe(self, job: Array, points: Array, leaves: Array) -> None:
+        """Try these points, which lie on those leaves."""
+        asked = np.flatnonzero(self.solid[job])
+        inside = asked[self.forest.encloses(self.y[job[asked]], points[:, asked])]
+        job, points, leaves = job[inside], points[:, inside], leaves[inside]
+        nearest, _ = self.forest.nearest(self.y[job], points, beyond=self.depth[job])
+        way_out = nearest - points
+        depth = np.sqrt(dot(way_out, way_out))
+        won = best(job, np.nan_to_num(depth))
+        won = won[depth[won] > self.depth[job[won]]]
+        at = job[won]
+        self.depth[at], self.leaf[at] = depth[won], leaves[won]
+        self.point[:, at], self.way_out[:, at] = points[:, won], way_out[:, won]
+
+    def sample(self, jobs: Array) -> None:
+        """Try a few points spread over the shared box. That finds most deep overlaps."""
+        jobs = jobs[self.solid[jobs]]
+        at, leaves = self.forest.sample(self.x[jobs], self.shared[jobs], _SAMPLES)
+        centres = self.shared[jobs].mean(axis=1).T[:, at]
+        self.probe(jobs[at], triangles.closest_points(self.forest.corners(leaves), centres), leaves)
+
+    def climb(self, jobs: Array) -> None:
+        """Walk over `x`'s surface away from `y`'s, in ever shorter strides."""
+        if not len(jobs):
+            return
+        stride = np.minimum(boxes.diagonals(self.shared[jobs]) / 4, 8 * self.depth[jobs])
+        job = np.tile(jobs, len(_BEARINGS))
+        for _ in range(_CLIMBS):
+            corners = self.forest.corners(self.leaf[jobs])
+            normal = triangles.normals(corners)
+            # On a level stretch no way is uphill, so an edge of the triangle gives the bearing.
+            uphill = 1e-4 * unit(corners[1] - corners[0]) - unit(self.way_out[:, jobs])
+            ahead = unit(uphill - normal * dot(uphill, normal))
+            aside = cross(normal, ahead)
+            steps = [ahead * np.cos(bearing) + aside * np.sin(bearing) for bearing in _BEARINGS]
+            tried = np.concatenate([self.point[:, jobs] + stride * step for step in steps], axis=1)
+            self.probe(job, *self.forest.nearest(self.x[job], tried))
+            stride = stride * _STRIDE_SHRINKS
