@@ -25,7 +25,7 @@ UV = [sys.executable, "-m", "uv", "--quiet"]
 TASK = {"objects": [{"name": "Crate", "dimensions": [1, 1, 2]}]}
 
 USE_THE_ZIP = """
-import importlib.util, sys
+import importlib.util, os, sys
 import bpy
 
 assert not importlib.util.find_spec("jsonschema") and not importlib.util.find_spec("scenecheck")
@@ -35,10 +35,10 @@ bpy.ops.extensions.package_install_files(
 name = "bl_ext.user_default.scenecheck"
 assert name in bpy.context.preferences.addons
 try:
-    bpy.ops.wm.open_mainfile(filepath="crate.blend")
+    bpy.ops.wm.open_mainfile(filepath=os.path.abspath("crate.blend"))
     bpy.context.scene.scenecheck.task_path = "//task.json"
     bpy.ops.scenecheck.evaluate()
-    bpy.ops.scenecheck.export_csv(filepath="failures.csv")
+    bpy.ops.scenecheck.export_csv(filepath="//failures.csv")
 finally:
     bpy.ops.preferences.addon_disable(module=name)
 """
