@@ -25,8 +25,8 @@ class SCENECHECK_OT_evaluate(Action):
             raise current.choice.problem
         report = evaluation.evaluate(evaluation.resolve_task(current.choice.task))
         counts = state.show_report(context.scene, report).counts
-        errors = counted(counts["error"], "{n} error", "{n} errors")
-        warnings = counted(counts["warning"], "{n} warning", "{n} warnings")
         if counts["error"]:
-            return Text("Failed with {errors} and {warnings}", errors=errors, warnings=warnings)
-        return Text("Passed with {warnings}", warnings=warnings)
+            return counted(counts["error"], "Failed with {n} error", "Failed with {n} errors")
+        if counts["warning"]:
+            return counted(counts["warning"], "Passed with {n} warning", "Passed with {n} warnings")
+        return Text("Passed")

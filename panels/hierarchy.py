@@ -7,15 +7,16 @@ import bpy
 from ..common.text import Length, Text
 from ..operators.state import state_of
 from .lists import draw_list, draw_object, draw_obstacles, draw_search
-from .widgets import ICON_WIDTH, ResultSubPanel, dimmed, fact, fits, spoken
+from .widgets import ResultSubPanel, dimmed, fact, fits, spoken
 
 DEEPEST_INDENT = 5
 INDENT_WIDTH = 12
+ROW_MARGINS = 56
 
 
-def _brief(location: list[float]) -> str:
+def _brief(location: list[float], decimals: int) -> str:
     """The three coordinates, with the unit said once if they share it."""
-    lengths = [spoken(Length(round(metres, 2))) for metres in location]
+    lengths = [spoken(Length(round(metres, decimals))) for metres in location]
     unit = " " + lengths[-1].partition(" ")[2]
     return ", ".join([*(length.removesuffix(unit) for length in lengths[:-1]), lengths[-1]])
 
@@ -30,9 +31,11 @@ class SCENECHECK_UL_hierarchy(bpy.types.UIList):
         if depth:
             line.separator(factor=2 * depth)
         name = draw_object(line, context, row)
-        location = _brief(row.measured["location"])
-        if fits(name + location, inset=3 * ICON_WIDTH + depth * INDENT_WIDTH):
-            dimmed(line, location)
+        for decimals in 2, 1:
+            location = _brief(row.measured["location"], decimals)
+            if fits(name + location, inset=ROW_MARGINS + depth * INDENT_WIDTH):
+                dimmed(line, location)
+                break
 
     def draw_filter(self, context: Any, layout: Any) -> None:
         draw_search(layout, context, "hierarchy")

@@ -14,7 +14,7 @@ from ..operators.watch import TAB
 from .wrapping import wrap
 
 # In pixels, at an interface scale of 1.
-PANEL_MARGINS = 50
+PANEL_MARGINS = 62
 BOX_MARGINS = 12
 ICON_WIDTH = 25
 
