@@ -33,7 +33,7 @@ def _draw_finding(layout: Any, result: Result, row: Row) -> None:
     title = spoken(Text(result.titles.get(finding.check, finding.check)))
     layout.separator(factor=2)
     label(layout, title, icon=SEVERITY_ICONS[finding.severity])
-    if finding.other:
+    if finding.other and finding.failure_type == "overlap":
         other = result.tracker.last_name(finding.other)
         if fits(title + other, inset=4 * ICON_WIDTH):
             dimmed(layout, other)

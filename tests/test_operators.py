@@ -179,7 +179,7 @@ def test_a_bad_export_path_changes_no_file(crate, tmp_path, name, message):
 def test_info_rows_are_an_option_and_a_pair_is_selected_together(use_task, tmp_path):
     block("A", at=(0, 0, 0.5))
     block("B", at=(0.5, 0, 0.5))
-    use_task({"checks": {"bbox_overlap": "info"}})
+    use_task({"checks": {"overlap": "info"}})
     (finding,) = evaluate().findings
     for include, rows in (False, 0), (True, 1):
         bpy.ops.scenecheck.export_csv(filepath=str(tmp_path / "out.csv"), include_info=include)

@@ -87,11 +87,14 @@ def locate(name, area_type, region_type):
     where = place(area_type, region_type)
     region = where["region"]
     top = region.y + region.height - 1
+    left_it = False  # the button under the pointer before the sweep stays lit for a while
     for share in 0.3, 0.7, 0.5, 0.85, 0.15:
         x = region.x + int(region.width * share)
         for y in range(top, region.y, -pixels(ROW_HEIGHT - 4)):
             yield from move(x, y)
-            if name in hovered(where):
+            if name not in hovered(where):
+                left_it = True
+            elif left_it:
                 while y < top and name in hovered(where):
                     y += 3
                     yield from move(x, y)

@@ -16,6 +16,12 @@ bpy.context.object.name = "Crate"
 bpy.context.object.select_set(False)
 bpy.ops.ed.undo_push()
 """
+THROUGH_A_LOCKED_CAMERA = """
+bpy.ops.object.camera_add(location=(0, 0, 9))
+bpy.context.scene.camera = bpy.context.object
+space = place()["area"].spaces.active
+space.lock_camera, space.region_3d.view_perspective = True, "CAMERA"
+"""
 SELECTED = "[obj.name for obj in bpy.context.view_layer.objects.selected]"
 VIEW_CENTRE = "place()['area'].spaces.active.region_3d.view_location"
 EVALUATED = "bpy.ops.scenecheck.export_csv.poll()"
@@ -52,6 +58,12 @@ def test_from_the_button_to_the_csv(window, tmp_path):
     window.ask("bpy.data.objects['Crate'].name = 'Box'")
     window.click_row("failures_index", SIZE_ROW)
     assert window.ask(f"bpy.context.mode, {SELECTED}") == ["OBJECT", ["Box"]]
+
+    # Framing must not carry off a camera that is locked to the view.
+    window.ask(THROUGH_A_LOCKED_CAMERA)
+    window.click_row("failures_index", SIZE_ROW)
+    assert window.ask(SELECTED) == ["Box"]
+    assert window.ask("bpy.context.scene.camera.location") == [0, 0, 9]
 
     task.write_text("{")
     window.wait_for(f"not {EVALUATED}")
