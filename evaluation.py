@@ -61,7 +61,7 @@ def evaluate(task: Task, thresholds: Thresholds = DEFAULT_THRESHOLDS) -> Report:
     ]
     inspection.surfaces.release()
     tiering = tier_of(task, inspection.scene_counts, thresholds)
-    return Report(task.task_id, tiering, findings, measures.describe_objects)
+    return Report(task.task_id, tiering, findings, measures.describe_objects, snapshot.not_rendered)
 
 
 def _findings(inspection: Inspection, check: Check) -> Iterator[Finding]:

@@ -71,7 +71,7 @@ def misses(inspection: Inspection, entries: Sequence[Entry], bodies: Sequence[Bo
 
 
 def judge(inspection: Inspection, entry: Entry, body: Body) -> Iterator[Fault]:
-    failed = []
+    failed: list[tuple[float, int, Reading]] = []
     for reading in readings(inspection, body):
         if (off := float(excess(entry, reading.size))) <= 0:
             return

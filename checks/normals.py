@@ -53,6 +53,6 @@ CHECK = Check(
         "faces the cavity, and a room may face inward."
     ),
     why=Text("Flipped faces shade wrongly, and game engines don't draw them."),
-    fix=Text("In Edit Mode, select the marked faces and use Mesh > Normals > Flip."),
+    fix=Text("In Edit Mode, select all and use Mesh > Normals > Recalculate Outside."),
     run=run,
 )

@@ -22,7 +22,7 @@ def _rotations(inspection: Inspection, body: Body) -> Array:
     axes = transforms.own_axes(inspection.snapshot.matrices[inspection.anchor(body)])
     signs = transforms.MIRRORS if np.linalg.det(axes) < 0 else np.ones((4, 3))
     left, _, right = np.linalg.svd(axes * signs[:, None])  # takes out any shear
-    return np.asarray(left @ right)
+    return left @ right
 
 
 def _nearest_allowed(expected: Axes | None, actual: Array) -> tuple[Array, Array]:
@@ -31,7 +31,7 @@ def _nearest_allowed(expected: Axes | None, actual: Array) -> tuple[Array, Array
     free = np.isnan(given)
 
     def likeness(angles: Array) -> Array:
-        return np.asarray((transforms.from_euler(angles) * actual[:, None]).sum(axis=(-1, -2)))
+        return (transforms.from_euler(angles) * actual[:, None]).sum(axis=(-1, -2))
 
     first = transforms.to_euler(actual)
     angles = np.where(free, np.stack([first, first * (1, -1, 1) + 180], axis=1), given)
@@ -87,7 +87,7 @@ def _marks(inspection: Inspection, body: Body, actual: Array, allowed: Array) ->
     if not np.isfinite(box).all():
         return Marks()
     origin = inspection.origin(body)
-    own = boxes.outline(box) - origin @ actual
+    own: Array = boxes.outline(box) - origin @ actual
     return Marks(lines=own @ actual.T + origin, wanted_lines=own @ allowed.T + origin)
 
 

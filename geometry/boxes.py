@@ -46,7 +46,7 @@ def sizes(boxes: Array) -> Array:
 
 
 def diagonals(boxes: Array) -> Array:
-    return np.asarray(np.linalg.norm(sizes(boxes), axis=-1))
+    return np.linalg.norm(sizes(boxes), axis=-1)
 
 
 def reach(a: Array, b: Array) -> Array:
@@ -55,16 +55,16 @@ def reach(a: Array, b: Array) -> Array:
 
 
 def gaps(a: Array, b: Array) -> Array:
-    return np.asarray(np.linalg.norm(np.minimum(reach(a, b), 0), axis=-1))
+    return np.linalg.norm(np.minimum(reach(a, b), 0), axis=-1)
 
 
 def holds(outer: Array, inner: Array, slack: Array | float) -> Array:
     margins = np.minimum(inner[..., 0, :] - outer[..., 0, :], outer[..., 1, :] - inner[..., 1, :])
-    return np.asarray(margins.min(axis=-1) >= -slack)
+    return margins.min(axis=-1) >= -slack
 
 
 def grown(boxes: Array, margin: Array | float) -> Array:
-    return np.asarray(boxes + np.multiply.outer(margin, [[-1], [1]]))
+    return boxes + np.multiply.outer(margin, [[-1], [1]])
 
 
 def moved(boxes: Array, matrices: Array) -> Array:

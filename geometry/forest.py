@@ -30,7 +30,7 @@ ROUNDING = 3e-7
 _SIBLINGS = np.arange(FAN_OUT)[:, None]
 _FRONTIER = 2**13
 _CELLS = 1024
-_SPREAD_BITS = sum(((np.arange(_CELLS) >> bit) & 1) << (3 * bit) for bit in range(10))
+_SPREAD_BITS = np.sum([((np.arange(_CELLS) >> bit) & 1) << (3 * bit) for bit in range(10)], axis=0)
 # A line along an axis would often run exactly through a modelled edge.
 _NUDGE = np.array([[0.7548776662], [0.5698402910], [0.3247179572]]) * 1e-3
 
@@ -156,7 +156,7 @@ class Forest:
             reach = bound.take(query) * 1.00001 + slack.take(query)
             if beyond is not None:
                 reach[reach < beyond.take(query)] = -1
-            return np.asarray(dot(gap, gap) <= reach * np.abs(reach))
+            return dot(gap, gap) <= reach * np.abs(reach)
 
         closest, leaves = np.full_like(points, np.nan), np.zeros(len(pieces), np.intp)
         for query, leaf in self._descend(pieces, keep):
@@ -206,7 +206,7 @@ class Forest:
         def keep(query: Array, node: Array) -> Array:
             met = self.low.take(node, axis=1) <= high.take(query, axis=1)[:, None]
             met &= self.high.take(node, axis=1) >= low.take(query, axis=1)[:, None]
-            return np.asarray(met.all(axis=0))
+            return met.all(axis=0)
 
         found = [(NOTHING, NOTHING), *self._descend(pieces, keep, most)]
         query, leaf = np.concatenate(found, axis=1)

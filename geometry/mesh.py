@@ -86,10 +86,11 @@ class Batch:
         """Shape (meshes, 2, 3). A mesh with no vertex gets zeros."""
         bounds = np.zeros((self.count, 2, 3))
         filled = np.flatnonzero(np.diff(self.first_vert))
-        for side, reduce in enumerate((np.minimum, np.maximum) if len(filled) else ()):
-            bounds[filled, side] = reduce.reduceat(self.xyz, self.first_vert[filled], axis=1).T
+        if len(starts := self.first_vert[filled]):
+            bounds[filled, 0] = np.minimum.reduceat(self.xyz, starts, axis=1).T
+            bounds[filled, 1] = np.maximum.reduceat(self.xyz, starts, axis=1).T
         return bounds
 
     @cached_property
     def diagonals(self) -> Array:
-        return np.asarray(np.linalg.norm(self.bounds[:, 1] - self.bounds[:, 0], axis=1))
+        return np.linalg.norm(self.bounds[:, 1] - self.bounds[:, 0], axis=1)

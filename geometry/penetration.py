@@ -63,7 +63,7 @@ class _Examination:
         return np.append(pairs, pairs + self.count)
 
     def _deepest(self) -> Array:
-        return np.asarray(self.depths.depth.reshape(2, -1).max(axis=0))
+        return self.depths.depth.reshape(2, -1).max(axis=0)
 
     def run(self) -> Verdicts:
         forest, depths = self.forest, self.depths

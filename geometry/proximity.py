@@ -55,7 +55,7 @@ def shortest_gaps(forest: Forest, a: Array, b: Array, within: Array, enough: Arr
     def matters(pair: Array, least: Array) -> Array:
         known = gaps.length[pair]
         limit = np.minimum(bound[pair] + slack[pair], known * _GOOD_ENOUGH)
-        return np.asarray(least <= np.where(known > enough[pair], limit, -1))
+        return least <= np.where(known > enough[pair], limit, -1)
 
     def keep(pair: Array, i: Array, j: Array) -> Array:
         away = forest.xyz[:, forest.landmark[np.atleast_2d(i)]]
@@ -84,12 +84,12 @@ def drops(forest: Forest, upper: Array, lower: Array, sunk: Array, within: Array
     def matters(pair: Array, least: Array) -> Array:
         known = gaps.length[pair]
         limit = np.minimum(bound[pair] + slack[pair], known * _GOOD_ENOUGH - slack[pair])
-        return np.asarray(least <= limit)
+        return least <= limit
 
     def keep(pair: Array, i: Array, j: Array) -> Array:
         in_line = forest.gaps(i, j)[:2].max(axis=0) <= 0
         not_above = high[2].take(i) - low[2].take(j) >= -(sunk + slack)[pair]
-        return np.asarray(in_line & not_above & matters(pair, low[2].take(i) - high[2].take(j)))
+        return in_line & not_above & matters(pair, low[2].take(i) - high[2].take(j))
 
     for pair, i, j in forest.pairs(upper, lower, keep):
         bearing = _bears(forest, i, -1) & _bears(forest, j, 1)
@@ -108,7 +108,7 @@ def drops(forest: Forest, upper: Array, lower: Array, sunk: Array, within: Array
 def _bears(forest: Forest, leaves: Array, way: int) -> Array:
     """Whether a face looks that way along Z. An open surface looks both ways."""
     height = triangles.normals(forest.corners(leaves))[2]
-    return np.asarray(np.where(forest.solid[leaves], way * height, np.abs(height)) > _SLOPE)
+    return np.where(forest.solid[leaves], way * height, np.abs(height)) > _SLOPE
 
 
 def _plumbed(forest: Forest, upper: Array, lower: Array, sunk: Array) -> Array:

@@ -35,7 +35,7 @@ class Topology:
         """Where in `corner_at` a corner belongs: its edge, and the way it runs along it."""
         verts = self.mesh.corner_verts
         downward = verts[corners] > verts.take(self.next_corner[corners])
-        return np.asarray(2 * self.mesh.corner_edges[corners] + downward)
+        return 2 * self.mesh.corner_edges[corners] + downward
 
     def _pair_corners(self) -> None:
         """Two well-wound neighbours run along their edge in opposite ways, so each has a side."""

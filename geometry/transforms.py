@@ -9,7 +9,7 @@ MIRRORS = np.array([(-1, 1, 1), (1, -1, 1), (1, 1, -1), (-1, -1, -1)])
 
 
 def apply(matrix: Array, points: Array) -> Array:
-    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def scales(matrices: Array) -> Array:
@@ -19,7 +19,7 @@ def scales(matrices: Array) -> Array:
     mirrored = np.flatnonzero(np.linalg.det(linear) < 0)
     diagonal = divide(np.diagonal(linear[mirrored], axis1=1, axis2=2), lengths[mirrored])
     lengths[mirrored] *= MIRRORS[np.argmax(diagonal @ MIRRORS.T, axis=1)]
-    return np.asarray(lengths)
+    return lengths
 
 
 def own_axes(matrix: Array) -> Array:

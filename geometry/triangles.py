@@ -21,7 +21,7 @@ def heights(corners: Array, origin: Array, normal: Array) -> Array:
 def closest_points(corners: Array, points: Array) -> Array:
     u, v, p = corners[1] - corners[0], corners[2] - corners[0], points - corners[0]
     uu, uv, vv, up, vp = dot(u, u), dot(u, v), dot(v, v), dot(u, p), dot(v, p)
-    spread = uu * vv - uv * uv
+    spread: Array = uu * vv - uv * uv
     s, t = divide(vv * up - uv * vp, spread), divide(uu * vp - uv * up, spread)
     within = (s >= 0) & (t >= 0) & (s + t <= 1) & (spread > 1e-14 * uu * vv)
     least = np.where(within, -np.inf, np.inf)
@@ -31,7 +31,7 @@ def closest_points(corners: Array, points: Array) -> Array:
         excess = i * (i * uu + 2 * (j * uv - up)) + j * (j * vv - 2 * vp)
         nearer = excess < least
         s, t, least = np.where(nearer, i, s), np.where(nearer, j, t), np.minimum(excess, least)
-    return np.asarray(corners[0] + s * u + t * v)
+    return corners[0] + s * u + t * v
 
 
 def pierce(corners: Array, points: Array, axis: int) -> tuple[Array, Array]:
@@ -61,7 +61,7 @@ class Cuts:
 
     @property
     def middle(self) -> Array:
-        return np.asarray(self.start + self.direction * np.maximum(self.length, 0) / 2)
+        return self.start + self.direction * np.maximum(self.length, 0) / 2
 
     def straddle(self, side: int) -> Array:
         """How far that triangle reaches on its shorter side of the other's plane."""

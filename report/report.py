@@ -1,6 +1,6 @@
 """The result of one evaluation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -17,6 +17,8 @@ class Report:
     tiering: Tiering
     findings: list[Finding]
     measure_objects: Callable[[], list[dict[str, Any]]]
+    not_rendered: Sequence[str] = ()
+    """The objects left out: disabled for render, or in an excluded collection."""
 
     def __post_init__(self) -> None:
         self.findings.sort(
@@ -63,5 +65,6 @@ class Report:
             "material_count": counts.materials,
             "light_count": counts.lights,
             "objects": plain(self.objects),
+            "not_rendered": list(self.not_rendered),
             "findings": [finding.to_dict() for finding in self.findings],
         }

@@ -28,7 +28,7 @@ class Measures:
     @cached_property
     def part_faces(self) -> Array:
         counts = np.array([mesh.face_count for mesh in self.snapshot.meshes], np.intp)
-        return np.asarray(counts[self.parts.mesh])
+        return counts[self.parts.mesh]
 
     @cached_property
     def object_faces(self) -> Array:
@@ -39,7 +39,7 @@ class Measures:
     def under_mesh_rules(self) -> Array:
         """By part. Text and curves are exempt."""
         is_mesh = np.array([source.type == "MESH" for source in self.snapshot.sources], bool)
-        return np.asarray(is_mesh[self.parts.source])
+        return is_mesh[self.parts.source]
 
     @cached_property
     def shows(self) -> Array:
@@ -55,7 +55,7 @@ class Measures:
         by_type = [o.type in ("MESH", "LIGHT") or o.library_missing for o in self.snapshot.objects]
         counts = self.shows | np.array(by_type, bool)
         counts[[light.owner for light in self.snapshot.lights]] = True
-        return np.asarray(counts)
+        return counts
 
     @cached_property
     def scales(self) -> Array:
@@ -69,7 +69,7 @@ class Measures:
             for mesh, survey in zip(self.snapshot.meshes, self.surveys, strict=True)
         ]
         placed = np.isfinite(self.parts.matrix).all(axis=(1, 2))
-        return np.asarray(np.array(sound, bool)[self.parts.mesh] & placed)
+        return np.array(sound, bool)[self.parts.mesh] & placed
 
     @cached_property
     def local_boxes(self) -> Array:
@@ -149,7 +149,7 @@ class Measures:
                 along.max(axis=1, out=high[span])
         unsorted = np.empty((len(parts), 2, 3))
         unsorted[order] = found.reshape(2, -1, 3).transpose(1, 0, 2)
-        return np.asarray(unsorted + matrices[:, None, :3, 3])
+        return unsorted + matrices[:, None, :3, 3]
 
     def distinct_meshes(self, chosen: Array) -> dict[int, list[int]]:
         """By object, one part for each of its meshes among the chosen parts (a mask)."""
@@ -205,7 +205,7 @@ class Measures:
 
 
 def _enclosed(survey: Survey) -> float:
-    """The volume, or NaN if the mesh isn't closed. Cavities count against it; buried shells don't."""
+    """The volume, less cavities and without buried shells. NaN if the mesh isn't closed."""
     if not survey.doubtful and survey.flaws is FLAWLESS:
         return float(survey.shells.volume.sum())
     if len(survey.flaws.non_manifold_edges) or len(survey.flaws.non_finite_verts):

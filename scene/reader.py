@@ -12,6 +12,7 @@ from .snapshot import FACELESS_GEOMETRY, Light, Parts, Placing, SceneObject, Sna
 from .visibility import as_rendered, rendered_collections, rendered_objects
 
 _NO_DEEPER_LEVEL = 2**31 - 1
+_CURVE_LIKE = ("CURVE", "FONT", "SURFACE")
 _COPYING_PARENTS = ("VERTS", "FACES")
 
 
@@ -22,6 +23,7 @@ def metres_per_unit(scene: bpy.types.Scene) -> float:
 
 def read_scene() -> Snapshot:
     scene, view_layer = bpy.context.scene, bpy.context.view_layer
+    assert scene and view_layer
     originals = sorted(rendered_objects(view_layer), key=lambda obj: obj.name_full)
     with as_rendered(view_layer, originals):
         reader = _Reader([obj for obj in originals if not _is_only_copied(obj)])
@@ -68,13 +70,15 @@ class _Reader:
             ancestor = parent = obj.parent
             while ancestor is not None and ancestor not in self.position:
                 ancestor = ancestor.parent
-            described = SceneObject(name, obj.session_uid, obj.type, parent and parent.name)
+            described = SceneObject(
+                name, obj.session_uid, obj.type, parent.name if parent else None
+            )
             described.ancestor = -1 if ancestor is None else self.position[ancestor]
             described.library_missing = _lacks_library(obj)
             objects.append(described)
         return objects
 
-    def read(self, depsgraph: bpy.types.Depsgraph, unit: float) -> Snapshot:
+    def read(self, depsgraph: Any, unit: float) -> Snapshot:
         placed = _world_matrices(depsgraph, unit)
         matrices = np.empty((len(self.objects), 4, 4))
         for place, instance in enumerate(depsgraph.object_instances):
@@ -89,7 +93,7 @@ class _Reader:
                 matrices[owner] = placed[place]
                 if obj.is_instancer and obj.type == "MESH" and not obj.show_instancer_for_render:
                     continue
-            self._add(obj, owner, placing, place, placed)
+            self._add(obj, owner, placing, place, placed, _is_curve_particle(instance, obj))
         for owner, described in enumerate(self.objects):
             if not described.evaluated:
                 matrices[owner] = self.originals[owner].evaluated_get(depsgraph).matrix_world
@@ -106,7 +110,9 @@ class _Reader:
         trees = {owner: _node_trees(self.originals[owner]) for owner in scatterers.tolist()}
         if not any(trees.values()):
             return
-        users = bpy.data.user_map(subset=self.originals, value_types={"OBJECT", "NODETREE"})
+        users = bpy.data.user_map(
+            subset=self.originals, key_types={"OBJECT"}, value_types={"OBJECT", "NODETREE"}
+        )
         used: dict[Any, list[int]] = {}
         for obj, own in users.items():
             for user in own:
@@ -128,7 +134,9 @@ class _Reader:
             described.instanced_types |= {obj.type}
         return Placing.INSTANCED if described.type == "EMPTY" else Placing.SCATTERED
 
-    def _add(self, obj: Any, owner: int, placing: Placing, place: int, placed: Array) -> None:
+    def _add(
+        self, obj: Any, owner: int, placing: Placing, place: int, placed: Array, as_mesh: bool
+    ) -> None:
         kind = obj.type
         if kind == "LIGHT":
             light = obj.data
@@ -136,7 +144,7 @@ class _Reader:
             self.lights.append(
                 Light(owner, obj.name, light.type, light.energy, light.color[:], where)
             )
-        elif kind == "MESH" or kind in FACELESS_GEOMETRY:
+        elif kind == "MESH" or as_mesh or kind in FACELESS_GEOMETRY:
             address = obj.data.as_pointer()
             if (mesh := self.mesh_by_address.get(address)) is None:
                 mesh = self.mesh_by_address[address] = len(self.meshes)
@@ -156,19 +164,25 @@ def _node_trees(obj: Any) -> list[Any]:
     return trees
 
 
+def _is_curve_particle(instance: Any, obj: Any) -> bool:
+    """Unlike any other curve or text, one used as a particle isn't followed by its mesh."""
+    return obj.type in _CURVE_LIKE and instance.particle_system is not None
+
+
 def _source(obj: Any) -> Source:
     materials = tuple(slot.material and slot.material.name for slot in obj.material_slots)
     return Source(obj.name, obj.original.type if obj.type == "MESH" else obj.type, materials)
 
 
 def _geometry(obj: Any) -> Mesh:
-    if obj.type != "MESH":
+    if obj.type in FACELESS_GEOMETRY:
         return points_only(np.array(obj.bound_box))
-    if len(obj.data.vertices) and not obj.data.is_editmode:
+    if obj.type == "MESH" and len(obj.data.vertices) and not obj.data.is_editmode:
         return read_mesh(obj.data)
     # In Edit Mode the evaluated data is empty or stale, and only a copy is right.
     try:
-        return read_mesh(obj.to_mesh())
+        copy = obj.to_mesh()
+        return read_mesh(copy) if copy else points_only(np.empty((0, 3)))
     finally:
         obj.to_mesh_clear()
 

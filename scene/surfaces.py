@@ -31,7 +31,7 @@ class Surfaces:
     def triangle_counts(self) -> Array:
         """By part; 0 for one that has no usable surface."""
         counts = np.array([mesh.triangle_count for mesh in self.snapshot.meshes], np.intp)
-        return np.asarray(counts[self.snapshot.parts.mesh] * self.measures.measurable)
+        return counts[self.snapshot.parts.mesh] * self.measures.measurable
 
     def facing(self, part: int) -> Facing:
         shells = self.measures.survey_of(part).shells

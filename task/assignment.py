@@ -6,7 +6,7 @@ from ..geometry.arrays import Array
 
 
 def cheapest_pairs(costs: Array) -> list[tuple[int, int]]:
-    """(row, column) for every row or every column, whichever are fewer: shortest augmenting paths."""
+    """(row, column) for each row or each column, whichever are fewer, by augmenting paths."""
     if costs.shape[0] > costs.shape[1]:
         return sorted((row, column) for column, row in cheapest_pairs(costs.T.copy()))
     rows, columns = costs.shape

@@ -25,7 +25,7 @@ def filled(axes: Axes | None, otherwise: Array) -> Array:
 def as_cost(excess: Array) -> Array:
     """One failure wherever the excess over the tolerance is positive."""
     over = np.maximum(np.nan_to_num(excess, nan=1e9, posinf=1e9), 0)
-    return np.asarray((over > 0) + _CLOSENESS * over / (1 + over))
+    return (over > 0) + _CLOSENESS * over / (1 + over)
 
 
 def position_excess(axes: Axes | None, positions: Array, tolerance: float) -> Array:
@@ -33,4 +33,4 @@ def position_excess(axes: Axes | None, positions: Array, tolerance: float) -> Ar
     given = [(axis, value) for axis, value in enumerate(axes or ()) if value is not None]
     squared = sum(((positions[axis] - value) ** 2 for axis, value in given), 0 * positions[0])
     rounding = ROUNDING * max([1.0, *(abs(value) for _, value in given)])
-    return np.asarray(squared**0.5 - tolerance - rounding)
+    return squared**0.5 - tolerance - rounding

@@ -8,8 +8,8 @@ from .inspection import Inspection
 
 
 def is_on(check: Check, task: Task) -> bool:
-    settings = (each.checks.get(check.id, check.severity) for each in (task, *task.entries))
-    return any(setting != "off" for setting in settings)
+    settings = task.checks, *(entry.checks for entry in task.entries)
+    return any(each.get(check.id, check.severity) != "off" for each in settings)
 
 
 def grade(inspection: Inspection, check: Check, fault: Fault) -> Finding | None:

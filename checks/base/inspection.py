@@ -57,7 +57,7 @@ class Inspection:
         shapes = [member for member in body.members if self.measures.shows[member]]
         if len(shapes) > 1:
             return boxes.union(self.object_boxes[shapes])
-        return np.asarray(self.object_boxes[shapes[0] if shapes else self.anchor(body)])
+        return self.object_boxes[shapes[0] if shapes else self.anchor(body)]
 
     def anchor(self, body: Body) -> int:
         """The object that gives a body its axes: the matched one, or else the largest."""
@@ -68,7 +68,7 @@ class Inspection:
     def origin(self, body: Body) -> Array:
         """A body with no matched object has its origin at the middle of its underside."""
         if body.root is not None:
-            return np.asarray(self.snapshot.matrices[body.root, :3, 3])
+            return self.snapshot.matrices[body.root, :3, 3]
         box = self.box(body)
         return np.append(box.mean(axis=0)[:2], box[0, 2])
 

@@ -81,7 +81,7 @@ class Layout:
         """Along a part's own axes, so that turning the scene changes nothing."""
         stretch = np.linalg.norm(self.parts.matrix[:, :3, :3], axis=1)
         own = boxes.sizes(self.measures.local_boxes)[self.parts.mesh] * stretch
-        return np.asarray(np.linalg.norm(own, axis=1) * self.surfaced)
+        return np.linalg.norm(own, axis=1) * self.surfaced
 
     @cached_property
     def diagonals(self) -> Array:
@@ -175,7 +175,7 @@ class Layout:
         near, objects = self.neighbours, self.inspection.snapshot.objects
         keys = [i * len(objects) + j for i, obj in enumerate(objects) for j in obj.emitters]
         pair = self.parts.owner[near.b] * len(objects) + self.parts.owner[near.a]
-        return np.asarray(self.scattered[near.b] & np.isin(pair, keys))
+        return self.scattered[near.b] & np.isin(pair, keys)
 
     def _examine(self, pairs: Array, keys: Array) -> Iterator[int]:
         near, done = self.neighbours, 0
