@@ -9,7 +9,7 @@ from ..common.text import Phrase, Text, size
 from ..geometry import boxes, transforms
 from ..geometry.arrays import Array
 from ..report.finding import Marks
-from ..task.bodies import LOST, Body
+from ..task.bodies import Body
 from ..task.model import Entry
 from .base.axes import as_cost, filled, wanted
 from .base.check import Check, EachBody, Fault
@@ -103,8 +103,12 @@ def judge(inspection: Inspection, entry: Entry, body: Body) -> Iterator[Fault]:
 
 
 def _has_no_size_for_another_cause(inspection: Inspection, body: Body) -> bool:
-    lost = any(LOST in inspection.cast.kinds[member] for member in body.members)
-    return lost and not inspection.measures.shows[list(body.members)].any()
+    """A missing library, an empty mesh or numbers that aren't finite: each has its own finding."""
+    measures, members = inspection.measures, list(body.members)
+    if measures.shows[members].any():
+        return not measures.measurable[inspection.snapshot.parts_of(members)].any()
+    objects = [inspection.snapshot.objects[member] for member in members]
+    return any(o.library_missing or (o.type == "MESH" and not o.instanced_types) for o in objects)
 
 
 def _how(reading: Reading, body: Body) -> Phrase:

@@ -22,6 +22,8 @@ def misses(inspection: Inspection, entries: Sequence[Entry], bodies: Sequence[Bo
 
 def judge(inspection: Inspection, entry: Entry, body: Body) -> Iterator[Fault]:
     origin = inspection.origin(body)
+    if not np.isfinite(origin).all():
+        return  # `degenerate` reports it
     if position_excess(entry.location, origin, entry.tolerance.location) <= 0:
         return
     target = filled(entry.location, origin)

@@ -51,6 +51,8 @@ def _asked(count: Range) -> Phrase | str:
         return f"{count.min:g}"
     if count.max == np.inf:
         return Text("at least {n}", n=f"{count.min:g}")
+    if not count.min:
+        return Text("at most {n}", n=f"{count.max:g}")
     return Text("{low} to {high}", low=f"{count.min:g}", high=f"{count.max:g}")
 
 
@@ -70,6 +72,9 @@ def _too_many(inspection: Inspection, entry: Entry) -> Fault:
         names=some(sorted(body.name for body in found)),
     )
     advice = Text("Delete or rename the copies, or raise the entry's count.")
+    if not entry.count.max:
+        text = Text("The task allows no {name}, but the scene has {names}", **text.values)
+        advice = Text("Delete it, or disable it for render.")
     return Fault(entry, text, cause="too_many", advice=advice)
 
 
@@ -132,6 +137,9 @@ class _Hints:
         if hidden:
             names = some([self.not_rendered.names[i] for i in sorted(hidden)])
             return Text("disabled for render or in an excluded collection: {names}", names=names)
+        match = self.inspection.match
+        if whole := [b.name for b in match.bodies[entry] if match.fits[b] == Fit.COLLECTION]:
+            return Text("a collection counts as one: {names}", names=some(whole))
         if nearest := self._nearest(entry):
             return Text("the nearest unmatched: {names}", names=some(nearest))
         return None

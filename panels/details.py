@@ -6,7 +6,7 @@ from ..common.text import Text
 from ..operators.rows import Row
 from .lists import draw_obstacles
 from .widgets import dimmed, fact, label, paragraph
-from .wording import SEVERITY_ICONS, quantity
+from .wording import COUNTED, SEVERITY_ICONS, quantity
 
 if TYPE_CHECKING:
     from ..report.finding import Finding
@@ -35,12 +35,14 @@ def _draw_values(box: Any, finding: "Finding") -> None:
     from ..report.finding import plain
 
     expected, actual = plain(finding.expected), plain(finding.actual)
-    if expected is None and actual is None:
+    if expected == actual:  # as for a pinched vertex, where no edge is at fault
         return
     if _is_vector(expected) and _is_vector(actual):
         _draw_axes(box, expected, actual, finding.unit)
         return
     column = box.column(align=True)
+    if heading := COUNTED.get(finding.check):
+        dimmed(column, heading, "LEFT")
     for name, value in (Text("Expected"), expected), (Text("Actual"), actual):
         if value is not None:
             fact(column, name, quantity(value, finding.unit), boxed=True)

@@ -27,6 +27,17 @@ TIERS = {
     "unknown": Text("Unknown"),
 }
 
+# What a check's `expected` and `actual` are a number of.
+COUNTED = {
+    "presence": Text("Matching Objects"),
+    "empty_mesh": Text("Faces"),
+    "manifold": Text("Non-Manifold Edges"),
+    "normals": Text("Faces to Flip"),
+    "inner_shell": Text("Hidden Shells"),
+    "degenerate": Text("Degenerate Elements"),
+    "face_budget": Text("Faces"),
+}
+
 
 def quantity(value: Any, unit: str) -> object:
     """A finding's `expected` or `actual`, as `plain` gives it, ready to be spoken."""

@@ -158,3 +158,22 @@ def test_severities_follow_the_entry_then_the_task():
 def test_tiers(entries, tier):
     report = evaluate(*entries)
     assert (report.tier, report.failure_type) == (tier, "no_output")
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({"name": "Mug", "count": 0}, "The task allows no Mug, but the scene has Mug1, Mug2"),
+        (
+            {"name": "Mug", "count": {"max": 1}},
+            "The task asks for at most 1 of Mug, but the scene has 2: Mug1, Mug2",
+        ),
+        (
+            {"name": "Cups", "count": 2},
+            "The task asks for 2 of Cups, but the scene has 1; a collection counts as one: Cups",
+        ),
+    ],
+)
+def test_a_wrong_count_in_words(entry, message):
+    row("Mug1", "Mug2", into=collection("Cups"))
+    assert only(evaluate(entry), "presence").message == message

@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import bpy
 import pytest
 
+from scenecheck.checks import CHECKS
 from scenecheck.panels import lists, wording
 from scenecheck.panels.wrapping import wrap
 from scenecheck.report.finding import FAILURE_TYPES, SEVERITIES
@@ -52,3 +53,7 @@ def test_every_object_type_has_an_icon_in_this_blender():
     for kind in bpy.types.Object.bl_rna.properties["type"].enum_items:
         obj = SimpleNamespace(type=kind.identifier, instance_type="NONE")
         assert lists.object_icon(obj) in icons
+
+
+def test_counts_are_named_for_real_checks():
+    assert {"manifold", "normals", "presence"} <= set(wording.COUNTED) <= set(CHECKS)

@@ -97,3 +97,33 @@ def test_a_listed_object_in_between_is_the_parent():
         evaluate({"name": "Table"}, {"name": "Tray"}, {"name": "Cup", "parent": "Table"}), "parent"
     )
     assert (finding.expected, finding.actual) == ("Table", "Tray")
+
+
+def test_a_scale_that_many_inherit_is_one_finding():
+    root = add("Root")
+    for i in range(5):
+        block(f"P{i}", at=(2 * i, 0, 0), parent=root)
+    root.scale = 2, 2, 2
+    assert only(evaluate({"name": "Root"}), "scale").message == (
+        "Root has an unapplied scale of 2, and passes it on to P0, P1, P2 and 2 more"
+    )
+
+
+def test_a_scale_of_zero_is_not_to_be_applied():
+    block("Cube", scale=(1, 1, 0))
+    finding = only(evaluate(), "scale")
+    assert finding.message == "Cube is collapsed by a scale of 1 × 1 × 0"
+    assert str(finding.advice).startswith("Set the scale back")
+
+
+@pytest.mark.parametrize("fault", ["transform", "vertex", "empty"])
+def test_what_cannot_be_measured_has_one_finding(fault):
+    cube = block("Cube")
+    if fault == "transform":
+        cube.matrix_world = [[np.nan] * 4] * 4
+    elif fault == "vertex":
+        cube.data.vertices[0].co.x = np.nan
+    else:
+        cube.data.clear_geometry()
+    report = evaluate({"name": "Cube", "dimensions": [1, 1, 1], "location": [0, 0, 0]})
+    assert labels(report) == ["Cube:empty_mesh" if fault == "empty" else "Cube:degenerate"]
