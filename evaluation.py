@@ -84,7 +84,7 @@ def _failures(
     inspection.match = earlier or Match()
     costs = np.zeros((len(entries), len(bodies)))
     for check in CHECKS.values():
-        if (rule := check.body_rule) and (earlier or not rule.needs_match):
+        if (rule := check.match_cost) and (earlier or not rule.needs_match):
             rows = [
                 row
                 for row, entry in enumerate(entries)

@@ -107,7 +107,7 @@ CHECK = Check(
         "the other. Touching is fine, and so is standing in a room or a cavity."
     ),
     why=Text("Solid things can't share space: it shows in renders, and physics throws them apart."),
-    fix=Text("Move one of them clear. If they are meant to meet, list it under may_overlap."),
+    fix=Text("Move one of them clear. If they are meant to meet, allow that in the task."),
     run=run,
     on_pairs=True,
 )

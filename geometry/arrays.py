@@ -125,6 +125,11 @@ def dot(a: Array, b: Array) -> Array:
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 
 
+def scramble(points: Array) -> Array:
+    """A number from 0 to 1 for each point, with no pattern: a repeatable shuffle."""
+    return dot(points, np.array([9171.37, 6137.91, 3593.53])) % 1
+
+
 def cross(a: Array, b: Array) -> Array:
     return np.array(
         [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]

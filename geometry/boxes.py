@@ -125,3 +125,25 @@ def _strips(low: Array, high: Array) -> tuple[Array, Array]:
         if (last - first).sum() <= 2 * len(low):
             return first, last
         borders = borders[1::2]
+
+
+def angle_to(box: Array, start: Array, direction: Array) -> float:
+    """The least angle, in degrees, between a ray and any point of a box."""
+    direction = direction / max(float(np.linalg.norm(direction)), 1e-300)
+    # From within a box every way hits it, so there the aim is its middle.
+    target = (
+        box - start
+        if gaps(np.array([start, start]), box)
+        else np.tile(box.mean(axis=0) - start, (2, 1))
+    )
+    entry, leave = np.sort(
+        grown(target, 1e-9) / np.where(direction == 0, 1e-300, direction), axis=0
+    )
+    if max(entry.max(), 0) <= leave.min():
+        return 0.0
+    ends = outline(target)
+    points = (
+        ends[:, 0] + np.linspace(0, 1, 65)[:, None, None] * (ends[:, 1] - ends[:, 0])
+    ).reshape(-1, 3)
+    cosines = points @ direction / np.maximum(np.linalg.norm(points, axis=1), 1e-300)
+    return float(np.degrees(np.arccos(cosines.max().clip(-1, 1))))

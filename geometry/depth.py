@@ -3,19 +3,21 @@
 import numpy as np
 
 from . import boxes, triangles
-from .arrays import Array, best, cross, dot, unit
+from .arrays import Array, cross, dot, run_starts, scramble, unit
 from .forest import Forest
 
 _SAMPLES = 24
 _CLIMBS = 7
-_STRIDE_SHRINKS = 0.55
+_STRIDE_SHRINKS = 0.5
+_PROGRESS = 1.02
 _BEARINGS = np.radians([0, 75, -75])
 
 
 class Depths:
     """For each job, the deepest point found so far of piece `x`'s surface in piece `y`'s solid.
 
-    Every depth belongs to a real point, so none is ever overstated.
+    The second half of the jobs mirrors the first. Every depth belongs to a real point,
+    so none is ever overstated.
     """
 
     def __init__(self, forest: Forest, x: Array, y: Array, solid: Array) -> None:
@@ -25,20 +27,27 @@ class Depths:
         self.shared = boxes.shared(forest.boxes[x], forest.boxes[y])
         self.depth = np.zeros(len(x))
         self.point, self.way_out = np.zeros((2, 3, len(x)))
-        self.leaf = np.zeros(len(x), np.intp)
+        self.leaf, self.exit_leaf = np.zeros((2, len(x)), np.intp)
 
     def probe(self, job: Array, points: Array, leaves: Array) -> None:
         """Try these points, which lie on those leaves."""
         asked = np.flatnonzero(self.solid[job])
         inside = asked[self.forest.encloses(self.y[job[asked]], points[:, asked])]
         job, points, leaves = job[inside], points[:, inside], leaves[inside]
-        nearest, _ = self.forest.nearest(self.y[job], points, beyond=self.depth[job])
+        nearest, exits = self.forest.nearest(self.y[job], points, beyond=self.depth[job])
         way_out = nearest - points
-        depth = np.sqrt(dot(way_out, way_out))
-        won = best(job, np.nan_to_num(depth))
-        won = won[depth[won] > self.depth[job[won]]]
+        depth = np.nan_to_num(np.sqrt(dot(way_out, way_out)))
+        # Ties go by place, so that no result depends on which pairs were searched together.
+        tie = scramble(points) + leaves
+        order = np.lexsort((tie, -depth, job))
+        won = order[run_starts(job[order])]
+        known, known_tie = (
+            self.depth[job[won]],
+            scramble(self.point[:, job[won]]) + self.leaf[job[won]],
+        )
+        won = won[(depth[won] > known) | ((depth[won] == known) & (tie[won] < known_tie))]
         at = job[won]
-        self.depth[at], self.leaf[at] = depth[won], leaves[won]
+        self.depth[at], self.leaf[at], self.exit_leaf[at] = depth[won], leaves[won], exits[won]
         self.point[:, at], self.way_out[:, at] = points[:, won], way_out[:, won]
 
     def sample(self, jobs: Array) -> None:
@@ -48,11 +57,17 @@ class Depths:
         centres = self.shared[jobs].mean(axis=1).T[:, at]
         self.probe(jobs[at], triangles.closest_points(self.forest.corners(leaves), centres), leaves)
 
+    def trade(self) -> None:
+        """One side's way out ends on the other's surface, often near its deepest point too."""
+        jobs = np.flatnonzero(self.depth)
+        other = (jobs + len(self.x) // 2) % len(self.x)
+        self.probe(other, (self.point + self.way_out)[:, jobs], self.exit_leaf[jobs])
+
     def climb(self, jobs: Array) -> None:
         """Walk over `x`'s surface away from `y`'s, in ever shorter strides."""
         if not len(jobs):
             return
-        stride = np.minimum(boxes.diagonals(self.shared[jobs]) / 4, 8 * self.depth[jobs])
+        stride = np.minimum(boxes.diagonals(self.shared[jobs]) / 4, 2 * self.depth[jobs])
         job = np.tile(jobs, len(_BEARINGS))
         for _ in range(_CLIMBS):
             corners = self.forest.corners(self.leaf[jobs])
@@ -63,5 +78,6 @@ class Depths:
             aside = cross(normal, ahead)
             steps = [ahead * np.cos(bearing) + aside * np.sin(bearing) for bearing in _BEARINGS]
             tried = np.concatenate([self.point[:, jobs] + stride * step for step in steps], axis=1)
+            before = self.depth[jobs]
             self.probe(job, *self.forest.nearest(self.x[job], tried))
-            stride = stride * _STRIDE_SHRINKS
+            stride = stride * np.where(self.depth[jobs] > _PROGRESS * before, 1, _STRIDE_SHRINKS)

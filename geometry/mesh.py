@@ -1,12 +1,12 @@
 """A mesh as Blender stores it, and many small ones as one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from .arrays import NOTHING, Array, offsets, ranges
+from .arrays import NOTHING, Array, marked, offsets, owners, ranges
 
 
 @dataclass(eq=False)
@@ -45,6 +45,25 @@ class Mesh:
 def points_only(positions: Array) -> Mesh:
     none = np.empty(0, np.int32)
     return Mesh(positions.astype(np.float32), none.reshape(0, 2), none, none, np.zeros(1, np.int32))
+
+
+def with_indices_in_range(mesh: Mesh) -> Mesh:
+    """Scripts can name vertices that don't exist. Such a face is folded onto the first vertex,
+    where it counts as malformed, and the edges are made afresh."""
+    positions = mesh.positions if len(mesh.positions) else np.zeros((1, 3), np.float32)
+    face = owners(np.diff(mesh.face_starts))
+    lost = marked(mesh.face_count, face[mesh.corner_verts.view(np.uint32) >= len(positions)])
+    verts = np.where(lost[face], 0, mesh.corner_verts).astype(np.int32)
+    following = np.roll(verts, -1)
+    following[mesh.face_starts[1:] - 1] = verts[mesh.face_starts[:-1]]
+    edges, along = np.unique(np.sort([verts, following], axis=0).T, axis=0, return_inverse=True)
+    return replace(
+        mesh,
+        positions=positions,
+        edges=edges,
+        corner_verts=verts,
+        corner_edges=along.ravel().astype(np.int32),
+    )
 
 
 class Batch:

@@ -25,8 +25,10 @@ def shell_boxes(batch: Batch, shells: Shells) -> Array:
     return boxes.unions(run_boxes, shells.of_face[runs], len(shells))
 
 
-def shell_forest(xyz: Array, whole: Triangles, shells: Shells, chosen: Array) -> Forest:
-    """A piece for each chosen shell, in rising order, turned to face outward."""
+def shell_forest(
+    xyz: Array, whole: Triangles, shells: Shells, chosen: Array
+) -> tuple[Forest, Array]:
+    """A piece for each chosen shell, turned to face outward, and which triangles it is made of."""
     face = whole.faces()
     shell = shells.of_face[face]
     kept = np.flatnonzero(marked(len(shells), chosen)[shell])
@@ -35,7 +37,7 @@ def shell_forest(xyz: Array, whole: Triangles, shells: Shells, chosen: Array) ->
     turned ^= shells.volume[shell[kept]] < 0
     verts = np.where(turned, whole.verts[::-1, kept], whole.verts[:, kept])
     counts = np.bincount(shell[kept])[chosen]
-    return Forest(xyz.astype(float), verts, counts, np.ones(len(kept), bool))
+    return Forest(xyz.astype(float), verts, counts, np.ones(len(kept), bool)), kept
 
 
 def find_containers(batch: Batch, shells: Shells, mesh_of_shell: Array) -> Array:
@@ -50,7 +52,7 @@ def find_containers(batch: Batch, shells: Shells, mesh_of_shell: Array) -> Array
     if not len(inner):
         return container
     chosen, pieces = np.unique([inner, outer], return_inverse=True)
-    forest = shell_forest(batch.xyz, triangulate(batch), shells, chosen)
+    forest, _ = shell_forest(batch.xyz, triangulate(batch), shells, chosen)
     a, b = pieces.reshape(2, -1)
     within = np.flatnonzero(_probes_within(forest, a, b, inset[inner]))
     within = within[~_crossing(forest, a[within], b[within], inset[inner[within]])]

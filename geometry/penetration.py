@@ -72,20 +72,21 @@ class _Examination:
         depths.sample(self._jobs(pairs))
         small = forest.counts[self.a] + forest.counts[self.b] <= _SMALL_PAIR
         self._search(pairs[((self._deepest() <= self.tolerance) | small | self.open)[pairs]])
+        depths.trade()
         floor = _WORTH_CLIMBING * np.maximum(self._deepest(), self.tolerance / 2)
         depths.climb(np.flatnonzero(depths.depth > np.tile(floor, 2)))
-        side = depths.depth.reshape(2, -1).argmax(axis=0)
-        job = np.arange(self.count) + side * self.count
+        deeper = depths.depth.reshape(2, -1).argmax(axis=0)
+        job = np.arange(self.count) + deeper * self.count
         kind = np.where((depths.depth[job] > self.tolerance) | self.flush, Kind.SUNK, Kind.APART)
-        found = Verdicts(kind, depths.depth[job], depths.point[:, job], side)
-        shallow = np.flatnonzero(self.flush & (found.depth <= self.tolerance))
-        found.depth[shallow] = boxes.sizes(depths.shared[shallow]).min(axis=1)
-        found.point[:, shallow] = depths.shared[shallow].mean(axis=1).T
+        found = Verdicts(kind, depths.depth[job], depths.point[:, job], deeper)
+        # Where surfaces coincide, no point is deep; what the two share is the thinner one's width.
+        for pair in np.flatnonzero(duplicate | (self.flush & (found.depth <= self.tolerance))):
+            pieces = (forest.corners(forest.leaves_of(side[pair])) for side in (self.a, self.b))
+            found.depth[pair] = min(map(triangles.narrowest, pieces))
+            found.point[:, pair] = depths.shared[pair].mean(axis=0)
         self._mark_buried(found)
         self._mark_piercing(found)
         found.kind[duplicate] = Kind.DUPLICATE
-        found.depth[duplicate] = boxes.sizes(forest.boxes[self.a[duplicate]]).min(axis=1)
-        found.point[:, duplicate] = forest.boxes[self.a[duplicate]].mean(axis=1).T
         return found
 
     def _surface_samples(self, jobs: Array) -> tuple[Array, Array, Array]:
@@ -126,7 +127,8 @@ class _Examination:
             self._probe_flush_faces(pair, leaves, corners, cuts)
             promise = np.minimum(cuts.straddle(0), cuts.straddle(1))
             met = np.flatnonzero(cuts.length > 0)
-            found = Crossings(pair, cuts.middle, np.array(cuts.normals), promise)
+            solid = forest.solid[leaves] & self.depths.solid.reshape(2, -1)[::-1, pair]
+            found = Crossings(pair, cuts.middle, np.array(cuts.normals), solid, promise)
             self.crossings.append(found.take(met).most_promising())
 
     def _probe_each_shell(self, jobs: Array) -> None:
@@ -148,6 +150,7 @@ class _Examination:
         matters = self.depths.solid[job] & self.forest.solid[leaves[1 - side]]
         matters &= (behind > tolerance / 2) & (heights.max(axis=0) >= -2 * tolerance)
         chosen = np.flatnonzero(matters)
+        chosen = chosen[np.argsort(leaf[chosen], kind="stable")]
         verts = self.forest.verts[heights[:, chosen].argmin(axis=0), leaf[chosen]]
         _, by_vert = np.unique(job[chosen] * self.forest.xyz.shape[1] + verts, return_index=True)
         _, by_leaf = np.unique(job[chosen] * self.forest.leaves + leaf[chosen], return_index=True)

@@ -9,8 +9,6 @@ from . import boxes, triangles
 from .arrays import Array, best, dot, lower_to, norm
 from .forest import Forest
 
-_GOOD_ENOUGH = 0.999
-"""Parallel dense surfaces have countless equally short gaps. One of them will do."""
 _TRIED_FIRST = 4
 _PLUMB_LINES = 32
 _SLOPE = 0.02
@@ -53,8 +51,9 @@ def shortest_gaps(forest: Forest, a: Array, b: Array, within: Array, enough: Arr
         return norm(np.maximum(forest.gaps(i, j), 0))
 
     def matters(pair: Array, least: Array) -> Array:
+        # Parallel dense surfaces have countless equally short gaps. One of them will do.
         known = gaps.length[pair]
-        limit = np.minimum(bound[pair] + slack[pair], known * _GOOD_ENOUGH)
+        limit = np.minimum(bound[pair] + slack[pair], known - slack[pair])
         return least <= np.where(known > enough[pair], limit, -1)
 
     def keep(pair: Array, i: Array, j: Array) -> Array:
@@ -83,7 +82,7 @@ def drops(forest: Forest, upper: Array, lower: Array, sunk: Array, within: Array
 
     def matters(pair: Array, least: Array) -> Array:
         known = gaps.length[pair]
-        limit = np.minimum(bound[pair] + slack[pair], known * _GOOD_ENOUGH - slack[pair])
+        limit = np.minimum(bound[pair] + slack[pair], known - slack[pair])
         return least <= limit
 
     def keep(pair: Array, i: Array, j: Array) -> Array:

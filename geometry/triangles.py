@@ -7,6 +7,7 @@ import numpy as np
 from .arrays import Array, cross, divide, dot, norm, unit
 
 _EDGES = ((0, 1), (1, 2), (2, 0))
+_WIDTHS_MEASURED = 12
 
 
 def normals(corners: Array) -> Array:
@@ -16,6 +17,14 @@ def normals(corners: Array) -> Array:
 def heights(corners: Array, origin: Array, normal: Array) -> Array:
     """Each corner's distance in front of a plane."""
     return np.array([dot(corner - origin, normal) for corner in corners])
+
+
+def narrowest(corners: Array) -> float:
+    """The least width of a surface, of those across its largest faces."""
+    areas = norm(cross(corners[1] - corners[0], corners[2] - corners[0]))
+    largest = np.argsort(areas, kind="stable")[-_WIDTHS_MEASURED:]
+    across = normals(corners[:, :, largest[areas[largest] > 0]]).T
+    return min((float(np.ptp(direction @ corners)) for direction in across), default=0.0)
 
 
 def closest_points(corners: Array, points: Array) -> Array:

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ..geometry.arrays import NOTHING, Array
-from ..geometry.mesh import Mesh
+from ..geometry.mesh import Mesh, with_indices_in_range
 
 
 def read_mesh(mesh: bpy.types.Mesh) -> Mesh:
@@ -18,11 +18,10 @@ def read_mesh(mesh: bpy.types.Mesh) -> Mesh:
     corner_verts = _read(attributes, ".corner_vert", "value", corners)
     corner_edges = _read(attributes, ".corner_edge", "value", corners)
     size = corners // faces if faces else 0
-    if (
-        size in (3, 4)
-        and size * faces == corners
-        and _all_of(size, edges, corner_verts, corner_edges)
-    ):
+    sound = _within(corner_verts, len(positions) // 3) and _within(edges, len(positions) // 3)
+    sound = sound and (len(edges) > 0 or not corners)
+    even = sound and size in (3, 4) and size * faces == corners
+    if even and _all_of(size, edges, corner_verts, corner_edges):
         starts = _even_starts(faces, size)
     else:
         starts = np.full(faces + 1, corners, np.int32)
@@ -30,7 +29,12 @@ def read_mesh(mesh: bpy.types.Mesh) -> Mesh:
     slots = NOTHING
     if "material_index" in attributes:
         slots = _read(attributes, "material_index", "value", faces).clip(0, 2**15 - 1)
-    return Mesh(positions.reshape(-1, 3), edges, corner_verts, corner_edges, starts, slots)
+    found = Mesh(positions.reshape(-1, 3), edges, corner_verts, corner_edges, starts, slots)
+    return found if sound else with_indices_in_range(found)
+
+
+def _within(indices: Array, count: int) -> bool:
+    return not indices.size or indices.view(np.uint32).max() < count
 
 
 def _read(attributes: Any, name: str, field: str, count: int, dtype: type = np.int32) -> Array:

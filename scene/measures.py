@@ -72,8 +72,15 @@ class Measures:
         return np.array(sound, bool)[self.parts.mesh] & placed
 
     @cached_property
-    def local_boxes(self) -> Array:
+    def _local_boxes(self) -> Array:
         return np.array([survey.box for survey in self.surveys]).reshape(-1, 2, 3)
+
+    @cached_property
+    def part_diagonals(self) -> Array:
+        """Along each part's own axes, so that turning the scene changes none. 0 without faces."""
+        stretch = np.linalg.norm(self.parts.matrix[:, :3, :3], axis=1)
+        own = boxes.sizes(self._local_boxes)[self.parts.mesh] * stretch
+        return np.where(self.measurable & (self.part_faces > 0), np.linalg.norm(own, axis=1), 0)
 
     @cached_property
     def _boxed(self) -> tuple[Array, Array]:
@@ -115,7 +122,7 @@ class Measures:
 
     def _boxes(self, parts: Array, matrices: Array) -> tuple[Array, Array]:
         mesh = self.parts.mesh[parts]
-        found = boxes.moved(self.local_boxes[mesh], matrices)
+        found = boxes.moved(self._local_boxes[mesh], matrices)
         linear = np.abs(matrices[:, :3, :3])
         turned = (linear.sum(axis=2) > linear.max(axis=2, initial=0) * (1 + 1e-6)).any(axis=1)
         if not turned.any():

@@ -3,8 +3,7 @@
 import numpy as np
 
 from ..geometry import boxes, transforms, triangles
-from ..geometry.arrays import Array, cross, marked, norm
-from ..geometry.forest import Forest
+from ..geometry.arrays import Array, marked
 from ..geometry.mesh import Batch
 from ..geometry.nesting import shell_boxes, shell_forest
 from ..geometry.triangulation import triangles_of
@@ -12,7 +11,6 @@ from .measures import Measures
 
 SMALLEST_ROOM = 2.0 - 1e-4
 """Metres, each way."""
-_WALLS_MEASURED = 8
 
 
 def find_rooms(measures: Measures) -> dict[int, Array]:
@@ -47,20 +45,15 @@ def _rooms_of(measures: Measures, part: int, viewers: Array) -> Array:
     if not len(around):
         return rooms
     chosen, piece = np.unique(large[around], return_inverse=True)
-    forest = shell_forest(batch.xyz, triangles_of([mesh])[0], shells, chosen)
+    forest, _ = shell_forest(batch.xyz, triangles_of([mesh])[0], shells, chosen)
     lit = np.unique(piece[forest.encloses(piece, viewers[held].T)])
-    rooms[chosen[[i for i in lit if _narrowest(forest, i, matrix) >= SMALLEST_ROOM]]] = True
+    # A slanted wall has a roomy box, so the width is measured across its faces.
+    widths = [
+        triangles.narrowest(matrix[:3, :3] @ forest.corners(forest.leaves_of(i))) for i in lit
+    ]
+    rooms[chosen[lit[np.array(widths) >= SMALLEST_ROOM]]] = True
     # Around a room with thick walls, the outer shell is the wall's other side.
     cavities = marked(len(shells), chosen[lit]) & (shells.volume < 0) & (shells.container >= 0)
     walls = shells.container[cavities]
     rooms[walls[shells.volume[walls] > 0]] = False
     return rooms
-
-
-def _narrowest(forest: Forest, piece: int, matrix: Array) -> float:
-    """The least width across its largest faces: a slanted wall has a roomy box."""
-    corners = matrix[:3, :3] @ forest.corners(forest.leaves_of(piece))
-    areas = norm(cross(corners[1] - corners[0], corners[2] - corners[0]))
-    largest = np.argsort(areas)[-_WALLS_MEASURED:]
-    across = triangles.normals(corners[:, :, largest[areas[largest] > 0]]).T
-    return min((float(np.ptp(direction @ corners)) for direction in across), default=0.0)

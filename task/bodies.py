@@ -24,6 +24,10 @@ class Body:
     """The matched object. A collection or a whole scene may have none."""
     members: tuple[int, ...]
 
+    def is_same(self, other: "Body") -> bool:
+        """Its members may still change while matching goes on."""
+        return self.root == other.root and self.name == other.name
+
 
 @dataclass
 class Cast:

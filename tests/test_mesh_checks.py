@@ -194,3 +194,12 @@ def test_bare_points_are_one_finding():
         ("Blank", "empty_mesh"),
         ("Points", "empty_mesh"),
     ]
+
+
+@pytest.mark.parametrize("face", [(0, 1, 99), (0, 1, -1), (0, 0, 0), (5, 6, 7, 8)])
+def test_a_face_on_vertices_that_do_not_exist_blames_only_its_own_mesh(face):
+    add("Broken", (cuboid()[0], [face]))
+    block("Sound", at=(3, 0, 0))
+    report = evaluate()
+    assert labels(report) == ["Broken:manifold"]
+    assert only(report, "manifold").cause == "malformed"

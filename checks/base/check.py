@@ -36,8 +36,21 @@ class Fault:
     at_most: str = "error"
     """Whatever the task says."""
     failure_type: str | None = None
+    also: tuple[int, ...] = ()
+    """Further objects to select with it."""
     elements: dict[Domain, Array] = field(default_factory=dict)
     marks: Callable[[], Marks] = Marks
+
+
+@dataclass(frozen=True)
+class MatchCost:
+    """How many times each entry would fail a check with each body. Matching takes the fewest."""
+
+    asks: Callable[[Entry], Hashable]
+    """What the entry asks for, or None if nothing."""
+    failures: Callable[[Inspection, Sequence[Entry], Sequence[Body]], Array]
+    needs_match: bool = False
+    """It looks at other entries' bodies."""
 
 
 @dataclass(frozen=True)
@@ -80,13 +93,13 @@ class Check:
     why: Text
     fix: Text
     run: Callable[[Inspection], Iterable[Fault]]
-    each_body: EachBody | None = None
-    """Its part that judges a body against an entry, where `run` does more than that."""
+    cost: EachBody | MatchCost | None = None
+    """What it adds to the cost of a match, where `run` is not itself an EachBody."""
     on_pairs: bool = False
     """A fault counts against the task if either side is listed."""
     on_unlisted: bool = False
     """Its faults are about objects that the task doesn't list, so that doesn't soften them."""
 
     @property
-    def body_rule(self) -> EachBody | None:
-        return self.run if isinstance(self.run, EachBody) else self.each_body
+    def match_cost(self) -> EachBody | MatchCost | None:
+        return self.run if isinstance(self.run, EachBody) else self.cost

@@ -27,7 +27,7 @@ def grade(inspection: Inspection, check: Check, fault: Fault) -> Finding | None:
         return None
     unlisted = task.entries and objects and not entries and not check.on_unlisted
     limits = severity, fault.at_most, "warning" if unlisted else "error"
-    targets = dict.fromkeys([*objects, *(other_objects if check.on_pairs else ())])
+    targets = dict.fromkeys([*objects, *(other_objects if check.on_pairs else ()), *fault.also])
     return Finding(
         object=name or WHOLE_SCENE,
         check=check.id,

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...geometry import boxes
+from ...geometry import boxes, transforms
 from ...geometry.arrays import Array
 from ...geometry.shells import Facing
 from ...scene.measures import Measures
@@ -13,6 +13,7 @@ from ...scene.surfaces import Surfaces
 from ...task.bodies import GEOMETRY, LOST, SHOWN, Body, Cast, Match
 from ...task.model import Entry, Task, Tolerance
 from ...task.tiers import Counts
+from .contact import CONTACT_SHARE, MOST_CONTACT
 from .layout import Layout
 
 
@@ -59,6 +60,20 @@ class Inspection:
             return boxes.union(self.object_boxes[shapes])
         return self.object_boxes[shapes[0] if shapes else self.anchor(body)]
 
+    def surface(self, body: Body) -> Array:
+        """The body's parts that have faces."""
+        parts = self.snapshot.parts_of(body.members)
+        return parts[self.surfaces.triangle_counts[parts] > 0]
+
+    def diagonal(self, body: Body) -> float:
+        """Along its own axes. Exact only where it is small enough to set the contact tolerance."""
+        parts = self.surface(body)
+        largest = float(self.measures.part_diagonals[parts].max(initial=0))
+        if len(parts) < 2 or largest >= MOST_CONTACT / CONTACT_SHARE:
+            return largest
+        axes = transforms.own_axes(self.snapshot.matrices[self.anchor(body)])
+        return float(boxes.diagonals(self.measures.extent(parts, axes)))
+
     def anchor(self, body: Body) -> int:
         """The object that gives a body its axes: the matched one, or else the largest."""
         if body.root is not None:
@@ -79,13 +94,9 @@ class Inspection:
     def tolerance_of(self, obj: int) -> Tolerance:
         return (self.entry_of(obj) or self.task).tolerance
 
-    def bodies_named(self, name: str, apart_from: Body) -> list[Body]:
-        return [
-            body
-            for entry in self.task.named[name]
-            for body in self.match.bodies.get(entry, ())
-            if (body.root, body.name) != (apart_from.root, apart_from.name)
-        ]
+    def bodies_named(self, name: str, apart_from: Body | None = None) -> list[Body]:
+        bodies = (body for e in self.task.named[name] for body in self.match.bodies.get(e, ()))
+        return [body for body in bodies if not (apart_from and body.is_same(apart_from))]
 
     def is_reported_missing(self, name: str) -> bool:
         """One cause, one finding: what points at a missing entry adds nothing to `presence`."""

@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...geometry import boxes, transforms
+from ...geometry import boxes
 from ...geometry.arrays import Array, marked, places_in_runs
 from ...geometry.penetration import Kind, examine
 from ...scene.snapshot import Placing
 from ...task.bodies import Body
 from ...task.model import Entry
+from .contact import contact, own_contact
 
 if TYPE_CHECKING:
     from .inspection import Inspection
 
-CONTACT_SHARE = 0.01
-MOST_CONTACT = 0.005
 _FIRST_ROUND = 32
 """Part pairs tried of two bodies. One overlap makes the finding, so a crowd's rest can wait."""
 
@@ -77,44 +76,24 @@ class Layout:
         )
 
     @cached_property
-    def _part_diagonals(self) -> Array:
-        """Along a part's own axes, so that turning the scene changes nothing."""
-        stretch = np.linalg.norm(self.parts.matrix[:, :3, :3], axis=1)
-        own = boxes.sizes(self.measures.local_boxes)[self.parts.mesh] * stretch
-        return np.linalg.norm(own, axis=1) * self.surfaced
-
-    @cached_property
-    def diagonals(self) -> Array:
-        """By body. Exact only where it is small enough to set the tolerance."""
-        order = np.argsort(self._part_diagonals)
-        diagonals = np.zeros(len(self.body_of))
-        diagonals[self.body_of_part[order]] = self._part_diagonals[order]
+    def _diagonals(self) -> Array:
+        diagonals = np.bincount(self.body_of_part, self.measures.part_diagonals, len(self.body_of))
         several = np.bincount(self.body_of_part, self.surfaced, len(diagonals)) > 1
-        for number in np.flatnonzero(several & (diagonals < MOST_CONTACT / CONTACT_SHARE)).tolist():
-            body, snapshot = self.body(number), self.inspection.snapshot
-            axes = transforms.own_axes(snapshot.matrices[self.inspection.anchor(body)])
-            diagonals[number] = boxes.diagonals(
-                self.measures.extent(snapshot.parts_of(body.members), axes)
-            )
+        for number in np.flatnonzero(several).tolist():
+            diagonals[number] = self.inspection.diagonal(self.body(number))
         return diagonals
 
     @cached_property
-    def _given_contact(self) -> Array:
-        """By body: its entry's own contact tolerance, or NaN."""
-        given, general = np.full(len(self.body_of), np.nan), self.inspection.task.tolerance.contact
+    def _own_contact(self) -> Array:
+        own = np.full(len(self.body_of), np.nan)
         for number, (entry, _) in self.listed.items():
-            if entry.tolerance.contact != general:
-                given[number] = entry.tolerance.contact
-        return given
+            own[number] = own_contact(self.inspection.task, entry)
+        return own
 
-    def contact(self, a: Array | int, b: Array | int, diagonal: Array | float = np.inf) -> Array:
-        """The tolerance between two bodies. Of two entries' own, the larger holds."""
-        given = np.fmax(self._given_contact[a], self._given_contact[b])
-        general: Array | float | None = self.inspection.task.tolerance.contact
-        if general is None:
-            smaller = np.minimum(np.minimum(self.diagonals[a], self.diagonals[b]), diagonal)
-            general = np.minimum(CONTACT_SHARE * smaller, MOST_CONTACT)
-        return np.where(np.isnan(given), general, given)
+    def contact(self, a: Array, b: Array, diagonal: Array | float = np.inf) -> Array:
+        """The tolerance between bodies. `diagonal` is of a piece that stands for its body."""
+        smaller = np.minimum(np.minimum(self._diagonals[a], self._diagonals[b]), diagonal)
+        return contact(self.inspection.task, self._own_contact[a], self._own_contact[b], smaller)
 
     @cached_property
     def neighbours(self) -> Neighbours:
@@ -128,7 +107,7 @@ class Layout:
             a, b = np.append(a, fixed[few]), np.append(b, strewn[many])
         a, b = a[apart := owner[a] != owner[b]], b[apart]
         tolerance = self.contact(
-            body[a], body[b], np.where(self.scattered[b], self._part_diagonals[b], np.inf)
+            body[a], body[b], np.where(self.scattered[b], self.measures.part_diagonals[b], np.inf)
         )
         reach = boxes.reach(self.measures.part_boxes[a], self.measures.part_boxes[b]).min(axis=1)
         near = reach >= -tolerance
