@@ -8,6 +8,8 @@ import numpy as np
 from ..geometry.arrays import Array
 from ..geometry.mesh import Mesh, points_only
 from .arrays import read_mesh
+from .needs import NO_NEEDS
+from .shading import Shading
 from .snapshot import FACELESS_GEOMETRY, Light, Parts, Placing, SceneObject, Snapshot, Source
 from .visibility import as_rendered, rendered_collections, rendered_objects
 
@@ -26,8 +28,10 @@ def read_scene() -> Snapshot:
     assert scene and view_layer
     originals = sorted(rendered_objects(view_layer), key=lambda obj: obj.name_full)
     with as_rendered(view_layer, originals):
-        reader = _Reader([obj for obj in originals if not _is_only_copied(obj)])
+        shading = Shading(scene)
+        reader = _Reader([obj for obj in originals if not _is_only_copied(obj)], shading)
         snapshot = reader.read(bpy.context.evaluated_depsgraph_get(), metres_per_unit(scene))
+    snapshot.world = shading.shader(scene.world) if scene.world else None
     position = reader.position
     for layer in rendered_collections(view_layer):
         if layer != view_layer.layer_collection:
@@ -43,14 +47,9 @@ def _is_only_copied(obj: bpy.types.Object) -> bool:
     return obj.parent is not None and obj.parent.instance_type in _COPYING_PARENTS
 
 
-def _lacks_library(obj: Any) -> bool:
-    used = obj, obj.data, obj.instance_collection if obj.instance_type == "COLLECTION" else None
-    return any(block is not None and block.is_missing for block in used)
-
-
 class _Reader:
-    def __init__(self, originals: list[bpy.types.Object]) -> None:
-        self.originals = originals
+    def __init__(self, originals: list[bpy.types.Object], shading: Shading) -> None:
+        self.originals, self.shading = originals, shading
         self.position = {obj: i for i, obj in enumerate(originals)}
         self.objects = self._describe_objects()
         self.meshes: list[Mesh] = []
@@ -74,7 +73,9 @@ class _Reader:
                 name, obj.session_uid, obj.type, parent.name if parent else None
             )
             described.ancestor = -1 if ancestor is None else self.position[ancestor]
-            described.library_missing = _lacks_library(obj)
+            if needs := self.shading.dependencies.of_object(obj):
+                described.needs = needs
+                described.library_missing = any(need.lost for need in needs)
             objects.append(described)
         return objects
 
@@ -139,11 +140,8 @@ class _Reader:
     ) -> None:
         kind = obj.type
         if kind == "LIGHT":
-            light = obj.data
-            where = placed[place, :3, 3]
-            self.lights.append(
-                Light(owner, obj.name, light.type, light.energy, light.color[:], where)
-            )
+            lamp = self.shading.lamp(obj.data)
+            self.lights.append(Light(owner, obj.name, lamp, placed[place, :3, 3]))
         elif kind == "MESH" or as_mesh or kind in FACELESS_GEOMETRY:
             address = obj.data.as_pointer()
             if (mesh := self.mesh_by_address.get(address)) is None:
@@ -152,8 +150,20 @@ class _Reader:
             key = obj.original.session_uid, mesh
             if (source := self.source_by_key.get(key)) is None:
                 source = self.source_by_key[key] = len(self.sources)
-                self.sources.append(_source(obj))
+                self.sources.append(self._source(obj, placing))
             self.rows.append((place, owner, mesh, source, placing))
+
+    def _source(self, obj: Any, placing: Placing) -> Source:
+        original, shader = obj.original, self.shading.shader
+        materials = tuple(slot.material and shader(slot.material) for slot in obj.material_slots)
+        own_slots = original.material_slots if None in materials else ()
+        return Source(
+            obj.name,
+            original.type if obj.type == "MESH" else obj.type,
+            materials,
+            tuple(slot.material is not None for slot in own_slots),
+            NO_NEEDS if placing == Placing.OWN else self.shading.dependencies.of_object(original),
+        )
 
 
 def _node_trees(obj: Any) -> list[Any]:
@@ -167,11 +177,6 @@ def _node_trees(obj: Any) -> list[Any]:
 def _is_curve_particle(instance: Any, obj: Any) -> bool:
     """Unlike any other curve or text, one used as a particle isn't followed by its mesh."""
     return obj.type in _CURVE_LIKE and instance.particle_system is not None
-
-
-def _source(obj: Any) -> Source:
-    materials = tuple(slot.material and slot.material.name for slot in obj.material_slots)
-    return Source(obj.name, obj.original.type if obj.type == "MESH" else obj.type, materials)
 
 
 def _geometry(obj: Any) -> Mesh:
