@@ -1,9 +1,10 @@
 """Snapshot, match, run the checks, return a report. Every caller takes this path."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -13,18 +14,25 @@ from .checks.base.grading import grade, is_on
 from .checks.base.inspection import Inspection
 from .common.errors import SceneCheckError
 from .common.files import StrPath
-from .common.text import Text
+from .common.steps import finish
+from .common.text import Phrase, Text
 from .geometry.arrays import Array
 from .geometry.survey import survey_all
 from .report.finding import Finding
 from .report.report import Report
 from .scene.measures import Measures
+from .scene.memory import Memory
 from .task.bodies import WHOLE_SCENE, Body, Match
 from .task.loading import load_tasks, pick_task
 from .task.matching import match
 from .task.model import Entry, Task
 from .task.parsing import parse_task
 from .task.tiers import DEFAULT_THRESHOLDS, Thresholds, tier_of
+
+if TYPE_CHECKING:
+    from .scene.changes import Changes
+
+_MESHES = Text("Measuring meshes")
 
 TaskSource = Task | Mapping[str, Any] | StrPath | None
 
@@ -41,27 +49,94 @@ def resolve_task(source: TaskSource, task_id: str | None = None) -> Task:
     return pick_task([parse_task(source, "task", CHECKS)], task_id)
 
 
-@np.errstate(all="ignore")
-def evaluate(task: Task, thresholds: Thresholds = DEFAULT_THRESHOLDS) -> Report:
-    """Evaluate the open scene."""
-    from .scene.reader import read_scene  # here, so that a task can be loaded before Blender is
+class Progress(NamedTuple):
+    stage: Phrase
+    share: float
 
-    snapshot = read_scene()
-    for _ in survey_all(snapshot.meshes):
-        pass
-    measures = Measures(snapshot)
-    inspection = Inspection(measures, task)
-    if task.entries:
-        inspection.match = match(task.entries, inspection.cast, partial(_failures, inspection))
-    findings = [
-        finding
-        for check in CHECKS.values()
-        if is_on(check, task)
-        for finding in _findings(inspection, check)
-    ]
-    inspection.surfaces.release()
-    tiering = tier_of(task, inspection.scene_counts, thresholds)
-    return Report(task.task_id, tiering, findings, measures.describe_objects, snapshot.not_rendered)
+
+class Evaluation:
+    """One evaluation of the open scene, which a caller may run a step at a time and abandon.
+
+    The scene is read in the first step, and is free to change after it.
+    """
+
+    inspection: Inspection
+    """What the checks saw, once the steps are over."""
+
+    def __init__(
+        self,
+        task: Task,
+        thresholds: Thresholds = DEFAULT_THRESHOLDS,
+        only: Collection[str] | None = None,
+        remember: bool = True,
+    ) -> None:
+        """`only` keeps the findings that concern those objects. `remember` reuses whatever is
+        unchanged since the last evaluation that remembered."""
+        self.task, self.thresholds, self.only, self.remember = task, thresholds, only, remember
+
+    def run(self) -> Report:
+        return finish(self.steps())
+
+    def steps(self) -> Generator[Progress, None, Report]:
+        steps = self._steps()
+        while True:
+            # Scenes hold NaN, infinite and zero sizes; the checks say so, and numpy need not.
+            with np.errstate(all="ignore"):
+                try:
+                    progress = next(steps)
+                except StopIteration as end:
+                    return end.value
+            yield progress
+
+    def _steps(self) -> Generator[Progress, None, Report]:
+        from .scene.reader import read_scene  # here, so that a task can be loaded before Blender is
+
+        task = self.task
+        memory, changes = _remembered() if self.remember else (Memory(), None)
+        snapshot = read_scene(memory, changes)
+        measures = Measures(snapshot, memory)
+        yield Progress(_MESHES, 0.1)
+        yield from (Progress(_MESHES, 0.1 + 0.3 * share) for share in survey_all(snapshot.meshes))
+        inspection = self.inspection = Inspection(measures, task)
+        if task.entries:
+            yield Progress(Text("Matching names"), 0.4)
+            inspection.match = match(task.entries, inspection.cast, partial(_failures, inspection))
+        checks = [check for check in CHECKS.values() if is_on(check, task)]
+        if any(check.id == "overlap" for check in checks):
+            with suppress(Exception):  # the check meets it again, and reports it
+                for share in inspection.layout.find_overlaps():
+                    yield Progress(Text("Finding overlaps"), 0.45 + 0.35 * share)
+        findings: list[Finding] = []
+        for done, check in enumerate(checks):
+            yield Progress(Text("Running the checks"), 0.8 + 0.2 * done / len(checks))
+            findings += _findings(inspection, check)
+        inspection.surfaces.release()
+        if self.only is not None:
+            only = set(self.only)
+            findings = [f for f in findings if f.cause == "crash" or not only.isdisjoint(f.targets)]
+        tiering = tier_of(task, inspection.scene_counts, self.thresholds)
+        scope = "scene" if self.only is None else "selection"
+        return Report(
+            task.task_id, tiering, findings, measures.describe_objects, snapshot.not_rendered, scope
+        )
+
+
+def evaluate(task: Task) -> Report:
+    return Evaluation(task).run()
+
+
+@cache
+def _remembered() -> tuple[Memory, "Changes"]:
+    from .scene.changes import Changes
+
+    return Memory(), Changes()
+
+
+def forget() -> None:
+    """Free what is remembered, and stop listening to Blender."""
+    if _remembered.cache_info().currsize:
+        _remembered()[1].stop()
+        _remembered.cache_clear()
 
 
 def _findings(inspection: Inspection, check: Check) -> Iterator[Finding]:

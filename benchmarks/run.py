@@ -11,6 +11,7 @@ import peers  # noqa: E402
 import workloads  # noqa: E402
 
 import scenecheck  # noqa: E402
+from scenecheck import evaluation  # noqa: E402
 
 
 def seconds(action, repeats=3):
@@ -24,6 +25,9 @@ def seconds(action, repeats=3):
 
 for build in workloads.dense_mesh, workloads.objects_on_a_floor, workloads.heaped_rocks:
     build()
-    ours, script = seconds(scenecheck.evaluate), seconds(peers.bmesh_script)
+    ours, script = (
+        seconds(lambda: (evaluation.forget(), scenecheck.evaluate())),
+        seconds(peers.bmesh_script),
+    )
     print(f"{build.__name__}: {ours:.3f} s, {script / ours:.1f}x the bmesh script")
 print(f"heaped_rocks: {seconds(peers.fcl(), 1) / ours:.1f}x FCL")

@@ -7,7 +7,7 @@ from ..common.text import Length, Text, counted
 from ..geometry import boxes
 from ..geometry.arrays import Array, best, components, marked, offsets
 from ..geometry.forest import ROUNDING
-from ..geometry.proximity import Gaps
+from ..geometry.proximity import Gaps, touches
 from ..report.finding import Marks
 from ..scene import gaps
 from .base.check import Check, Fault
@@ -76,8 +76,8 @@ def _stacks(inspection: Inspection, grounded: Array) -> Array:
         low, high = np.sort(stack[ends[:, waiting]], axis=0)
         now = best(low * (ground + 1) + high, -np.arange(len(waiting)), most)
         pairs, waiting, most = waiting[now], np.delete(waiting, now), 8 * most
-        touch = gaps.touching(
-            inspection.surfaces, near.a[pairs], near.b[pairs], near.tolerance[pairs]
+        touch = inspection.surfaces.ask(
+            touches, near.a[pairs], near.b[pairs], near.tolerance[pairs]
         )
         links = np.concatenate([links, ends[:, pairs[touch]]], axis=1)
 

@@ -34,12 +34,12 @@ def run(options: argparse.Namespace) -> int:
     from .table import table
 
     with blender_session(options.verbose):
-        from ..evaluation import evaluate, resolve_task
+        from ..evaluation import Evaluation, resolve_task
         from ..scene.opening import open_scene
 
         if options.scene:
             open_scene(options.scene)
-        report = evaluate(resolve_task(task))
+        report = Evaluation(resolve_task(task), remember=False).run()
     if options.json:
         write_json(report, options.json)
     if options.csv:

@@ -1,8 +1,9 @@
 """A mesh as Blender stores it, and many small ones as one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 
@@ -22,6 +23,14 @@ class Mesh:
     """Each face's first corner, and after them the number of corners."""
     face_slots: Array = field(default_factory=lambda: NOTHING)
     """Each face's material slot. Empty when all use the first."""
+    serial: int = field(default_factory=count().__next__, init=False)
+    """Never used twice, unlike `id`."""
+
+    def equals(self, other: "Mesh") -> bool:
+        arrays = (f.name for f in fields(self) if f.init)
+        return all(
+            getattr(self, name).tobytes() == getattr(other, name).tobytes() for name in arrays
+        )
 
     @property
     def face_count(self) -> int:

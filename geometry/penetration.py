@@ -33,7 +33,7 @@ class Kind(IntEnum):
 
 
 @dataclass
-class Verdicts:
+class _Verdicts:
     kind: Array
     depth: Array
     point: Array
@@ -41,9 +41,25 @@ class Verdicts:
     """For a buried pair, the side (0 or 1) that is inside."""
 
 
-def examine(forest: Forest, a: Array, b: Array, tolerance: Array, hollow: Array) -> Verdicts:
-    """`hollow`, shape (2, n), marks a side that the other may stand in."""
-    return _Examination(forest, a, b, tolerance, hollow).run()
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    kind: Kind
+    depth: float
+    point: Array
+    second_buried: bool
+
+
+APART = Verdict(Kind.APART, 0, np.zeros(3), False)
+
+
+def examine(
+    forest: Forest, a: Array, b: Array, tolerance: Array, hollow_a: Array, hollow_b: Array
+) -> list[Verdict]:
+    """A hollow side is one that the other may stand in."""
+    found = _Examination(forest, a, b, tolerance, np.array([hollow_a, hollow_b])).run()
+    second = ((found.kind == Kind.BURIED) & (found.inner == 1)).tolist()
+    rows = zip(found.kind.tolist(), found.depth.tolist(), found.point.T, second, strict=True)
+    return [Verdict(Kind(row[0]), *row[1:]) if row[0] else APART for row in rows]
 
 
 class _Examination:
@@ -65,7 +81,7 @@ class _Examination:
     def _deepest(self) -> Array:
         return self.depths.depth.reshape(2, -1).max(axis=0)
 
-    def run(self) -> Verdicts:
+    def run(self) -> _Verdicts:
         forest, depths = self.forest, self.depths
         duplicate = self._duplicates()
         pairs = np.flatnonzero(~duplicate)
@@ -78,7 +94,7 @@ class _Examination:
         deeper = depths.depth.reshape(2, -1).argmax(axis=0)
         job = np.arange(self.count) + deeper * self.count
         kind = np.where((depths.depth[job] > self.tolerance) | self.flush, Kind.SUNK, Kind.APART)
-        found = Verdicts(kind, depths.depth[job], depths.point[:, job], deeper)
+        found = _Verdicts(kind, depths.depth[job], depths.point[:, job], deeper)
         # Where surfaces coincide, no point is deep; what the two share is the thinner one's width.
         for pair in np.flatnonzero(duplicate | (self.flush & (found.depth <= self.tolerance))):
             pieces = (forest.corners(forest.leaves_of(side[pair])) for side in (self.a, self.b))
@@ -190,7 +206,7 @@ class _Examination:
                 left = left[forest.encloses(pieces[pair[left]], points)]
         self.flush[pair[left]] = True
 
-    def _mark_buried(self, found: Verdicts) -> None:
+    def _mark_buried(self, found: _Verdicts) -> None:
         depths, tolerance = self.depths, np.tile(self.tolerance, 2)
         within = boxes.holds(self.forest.boxes[depths.y], self.forest.boxes[depths.x], tolerance)
         jobs = np.flatnonzero(within & depths.solid & np.tile(found.kind == Kind.SUNK, 2))
@@ -201,7 +217,7 @@ class _Examination:
         side, pair = np.divmod(jobs[~marked(len(jobs), at[outside])], self.count)
         found.kind[pair], found.inner[pair] = Kind.BURIED, side
 
-    def _mark_piercing(self, found: Verdicts) -> None:
+    def _mark_piercing(self, found: _Verdicts) -> None:
         if not self.crossings:
             return
         crossings = Crossings.joined(self.crossings)

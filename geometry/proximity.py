@@ -14,6 +14,9 @@ _PLUMB_LINES = 32
 _SLOPE = 0.02
 """A face steeper than this (the height of its normal) carries nothing."""
 
+Gap = tuple[float, Array]
+"""Its length, or infinity if none was found, and its two ends."""
+
 
 @dataclass
 class Gaps:
@@ -26,6 +29,14 @@ class Gaps:
     @staticmethod
     def unknown(count: int) -> "Gaps":
         return Gaps(np.full(count, np.inf), np.zeros((2, 3, count)))
+
+    def each(self) -> list[Gap]:
+        return list(zip(self.length.tolist(), self.ends.transpose(2, 0, 1), strict=True))
+
+    def offer_each(self, pair: Array, found: list[Gap]) -> None:
+        if found:
+            lengths, ends = zip(*found, strict=True)
+            self.offer(pair, np.array(lengths), np.stack(ends, axis=-1))
 
     def offer(self, pair: Array, length: Array, ends: Array) -> None:
         won = best(pair, -length)
@@ -42,7 +53,7 @@ def _likeliest_first(pair: Array, least: Array, matters: Callable[[], Array]) ->
     yield np.flatnonzero(rest)
 
 
-def shortest_gaps(forest: Forest, a: Array, b: Array, within: Array, enough: Array) -> Gaps:
+def shortest_gaps(forest: Forest, a: Array, b: Array, within: Array, enough: Array) -> list[Gap]:
     """Gaps over `within` aren't looked for, and any gap under `enough` ends a pair's search."""
     gaps, bound = Gaps.unknown(len(a)), within.astype(float)
     slack = forest.rounding[a] + forest.rounding[b]
@@ -67,10 +78,16 @@ def shortest_gaps(forest: Forest, a: Array, b: Array, within: Array, enough: Arr
         for at in _likeliest_first(pair, floor, lambda: matters(pair, floor)):  # noqa: B023
             ends = triangles.nearest_between(forest.corners(i[at]), forest.corners(j[at]))
             gaps.offer(pair[at], norm(ends[0] - ends[1]), np.array(ends))
-    return gaps
+    return gaps.each()
 
 
-def drops(forest: Forest, upper: Array, lower: Array, sunk: Array, within: Array) -> Gaps:
+def touches(forest: Forest, a: Array, b: Array, tolerance: Array) -> list[bool]:
+    limit = tolerance + forest.rounding[a] + forest.rounding[b]
+    found = shortest_gaps(forest, a, b, limit, limit)
+    return [gap <= most for (gap, _), most in zip(found, limit.tolist(), strict=True)]
+
+
+def drops(forest: Forest, upper: Array, lower: Array, sunk: Array, within: Array) -> list[Gap]:
     """How far each upper piece can fall before the lower one carries it.
 
     A surface up to `sunk` above the piece's underside still counts, as a negative gap.
@@ -101,7 +118,7 @@ def drops(forest: Forest, upper: Array, lower: Array, sunk: Array, within: Array
             top, height = points[which, :, each].T, heights[which, each]
             foot = top - np.array([[0], [0], [1]]) * np.where(np.isfinite(height), height, 0)
             gaps.offer(pair[at], height, np.array([top, foot]))
-    return gaps
+    return gaps.each()
 
 
 def _bears(forest: Forest, leaves: Array, way: int) -> Array:

@@ -19,6 +19,8 @@ class Report:
     measure_objects: Callable[[], list[dict[str, Any]]]
     not_rendered: Sequence[str] = ()
     """The objects left out: disabled for render, or in an excluded collection."""
+    scope: str = "scene"
+    """`selection` if the findings are only those of some objects."""
 
     def __post_init__(self) -> None:
         self.findings.sort(
@@ -56,6 +58,7 @@ class Report:
         return {
             "format": FORMAT,
             "task_id": self.task_id,
+            "scope": self.scope,
             "status": self.status,
             "failure_type": self.failure_type,
             "tier": self.tier,

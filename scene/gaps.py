@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry import boxes, proximity
 from ..geometry.arrays import NOTHING, Array, marked, norm, owners, places_in_runs
-from ..geometry.penetration import examine
+from ..geometry.penetration import APART, examine
 from ..geometry.proximity import Gaps
 from .surfaces import Surfaces
 
@@ -48,10 +48,9 @@ def shortest(surfaces: Surfaces, sets: PartSets) -> Gaps:
     least, gaps = boxes.gaps(part_boxes[a], part_boxes[b]), Gaps.unknown(len(sets))
     for pairs in _nearest_first(question, least):
         pairs = pairs[least[pairs] < gaps.length[question[pairs]]]
-        for at, forest, i, j in surfaces.in_batches(a[pairs], b[pairs]):
-            asked = question[pairs[at]]
-            found = proximity.shortest_gaps(forest, i, j, limits[asked], np.zeros(len(at)))
-            gaps.offer(asked, found.length, found.ends)
+        asked = question[pairs]
+        settings = limits[asked], np.zeros(len(pairs))
+        gaps.offer_each(asked, surfaces.ask(proximity.shortest_gaps, a[pairs], b[pairs], *settings))
     return gaps
 
 
@@ -93,31 +92,18 @@ def drops(surfaces: Surfaces, sets: PartSets, sunk: Array, within: Array) -> Gap
     least, gaps = part_boxes[a, 0, 2] - part_boxes[b, 1, 2], Gaps.unknown(len(sets))
     for pairs in _nearest_first(question, least):
         pairs = pairs[least[pairs] < gaps.length[question[pairs]]]
-        limit = np.minimum(within, gaps.length)
-        for at, forest, i, j in surfaces.in_batches(a[pairs], b[pairs]):
-            asked = question[pairs[at]]
-            found = proximity.drops(forest, i, j, sunk[asked], limit[asked])
-            gaps.offer(asked, found.length, found.ends)
+        asked = question[pairs]
+        settings = sunk[asked], np.minimum(within, gaps.length)[asked]
+        gaps.offer_each(asked, surfaces.ask(proximity.drops, a[pairs], b[pairs], *settings))
     gaps.length[gaps.length > within] = np.inf
     return gaps
 
 
-def touching(surfaces: Surfaces, a: Array, b: Array, tolerance: Array) -> Array:
-    """Whether each pair of parts comes within its tolerance."""
-    touch = np.zeros(len(a), bool)
-    for at, forest, i, j in surfaces.in_batches(a, b):
-        limit = tolerance[at] + forest.rounding[i] + forest.rounding[j]
-        touch[at] = proximity.shortest_gaps(forest, i, j, limit, limit).length <= limit
-    return touch
-
-
 def penetrating(surfaces: Surfaces, sets: PartSets, tolerance: Array) -> Array:
     question, a, b = _pairs(surfaces, sets, np.zeros((len(sets), 2, 3)))
-    found = [NOTHING]
-    for at, forest, i, j in surfaces.in_batches(a, b):
-        verdicts = examine(forest, i, j, tolerance[question[at]], np.zeros((2, len(at)), bool))
-        found.append(question[at[verdicts.kind > 0]])
-    return marked(len(sets), np.concatenate(found))
+    solid = np.zeros(len(a), bool)
+    verdicts = surfaces.ask(examine, a, b, tolerance[question], solid, solid)
+    return marked(len(sets), question[np.array([v is not APART for v in verdicts], bool)])
 
 
 def walls_around(surfaces: Surfaces, points: Array, sets: Sequence[Array]) -> Array:

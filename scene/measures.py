@@ -9,6 +9,7 @@ from ..geometry import boxes, transforms
 from ..geometry.arrays import NOTHING, Array, blocks
 from ..geometry.shells import judge_facing
 from ..geometry.survey import FLAWLESS, Survey, survey_of
+from .memory import Memory
 from .snapshot import FACELESS_GEOMETRY, Placing, Snapshot
 
 _POINTS_AT_A_TIME = 2**16
@@ -18,8 +19,9 @@ _WORLD = np.eye(3)
 
 
 class Measures:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot, self.parts = snapshot, snapshot.parts
+    def __init__(self, snapshot: Snapshot, memory: Memory) -> None:
+        self.snapshot, self.parts, self.memory = snapshot, snapshot.parts, memory
+        self.known = memory.start_on(snapshot)
 
     @cached_property
     def surveys(self) -> list[Survey]:
@@ -87,7 +89,9 @@ class Measures:
         chosen = np.flatnonzero(self.measurable)
         found = np.tile(boxes.EMPTY, (len(self.parts), 1, 1))
         exact = np.ones(len(self.parts), bool)
-        found[chosen], exact[chosen] = self._boxes(chosen, self.parts.matrix[chosen])
+        found[chosen], exact[chosen] = self._boxes(
+            chosen, self.parts.matrix[chosen], self.known.boxes
+        )
         return found, exact
 
     @property
@@ -107,7 +111,7 @@ class Measures:
         """The exact box of these parts, in the frame whose axes are the columns."""
         parts = parts[self.measurable[parts]]
         matrices = np.linalg.inv(axes) @ self.parts.matrix[parts, :3]
-        found, exact = self._boxes(parts, matrices)
+        found, exact = self._boxes(parts, matrices, None)
         # Only an instance whose rough box is the outermost on some side needs its vertices read.
         for most in 2 ** np.arange(3, 32):
             known = boxes.union(found[exact])
@@ -120,7 +124,8 @@ class Measures:
             found[chosen], exact[chosen] = self._exact_boxes(parts[chosen], matrices[chosen]), True
         return boxes.union(found)
 
-    def _boxes(self, parts: Array, matrices: Array) -> tuple[Array, Array]:
+    def _boxes(self, parts: Array, matrices: Array, known: Array | None) -> tuple[Array, Array]:
+        """Each part's box, and whether it is exact. `known` has exact ones, and gets the new."""
         mesh = self.parts.mesh[parts]
         found = boxes.moved(self._local_boxes[mesh], matrices)
         linear = np.abs(matrices[:, :3, :3])
@@ -134,7 +139,12 @@ class Measures:
             uses[which] * self._vertex_counts[mesh[instanced]] > _EXACT_INSTANCE_POINTS
         )
         chosen = np.flatnonzero(turned & ~rough)
-        found[chosen] = self._exact_boxes(parts[chosen], matrices[chosen])
+        if known is None:
+            found[chosen] = self._exact_boxes(parts[chosen], matrices[chosen])
+        else:
+            new = chosen[np.isnan(known[parts[chosen], 0, 0])]
+            known[parts[new]] = self._exact_boxes(parts[new], matrices[new])
+            found[chosen] = known[parts[chosen]]
         return found, ~rough
 
     @cached_property
@@ -187,7 +197,6 @@ class Measures:
         stretch = np.abs(np.linalg.det(parts.matrix[:, :3, :3]))
         volumes = by_object([_enclosed(survey) for survey in self.surveys], stretch)
         triangles = by_object([mesh.triangle_count for mesh in snapshot.meshes])
-        instances = np.bincount(parts.owner[parts.placing != Placing.OWN], minlength=count)
         sizes = boxes.sizes(self.object_boxes).tolist()
         locations, scales = snapshot.matrices[:, :3, 3].tolist(), self.scales.tolist()
         return [
@@ -200,7 +209,7 @@ class Measures:
                 "scale": scales[i],
                 "faces": int(self.object_faces[i]),
                 "triangles": int(triangles[i]),
-                "instances": int(instances[i]),
+                "instances": obj.instances,
                 "non_manifold_edges": sum(
                     len(self.survey_of(part).flaws.non_manifold_edges)
                     for part in self.flawed.get(i, NOTHING)

@@ -8,13 +8,14 @@ import numpy as np
 from ..geometry.arrays import Array
 from ..geometry.mesh import Mesh, points_only
 from .arrays import read_mesh
+from .changes import Changes
+from .memory import KnownMeshes, Memory
 from .needs import NO_NEEDS
 from .shading import Shading
 from .snapshot import FACELESS_GEOMETRY, Light, Parts, Placing, SceneObject, Snapshot, Source
 from .visibility import as_rendered, rendered_collections, rendered_objects
 
 _NO_DEEPER_LEVEL = 2**31 - 1
-_CURVE_LIKE = ("CURVE", "FONT", "SURFACE")
 _COPYING_PARENTS = ("VERTS", "FACES")
 
 
@@ -23,14 +24,20 @@ def metres_per_unit(scene: bpy.types.Scene) -> float:
     return 1.0 if units.system == "NONE" else float(f"{units.scale_length:.7g}")
 
 
-def read_scene() -> Snapshot:
+def read_scene(memory: Memory, changes: Changes | None = None) -> Snapshot:
+    """With `changes`, the meshes of objects that Blender has left alone aren't read again."""
     scene, view_layer = bpy.context.scene, bpy.context.view_layer
     assert scene and view_layer
     originals = sorted(rendered_objects(view_layer), key=lambda obj: obj.name_full)
     with as_rendered(view_layer, originals):
         shading = Shading(scene)
-        reader = _Reader([obj for obj in originals if not _is_only_copied(obj)], shading)
-        snapshot = reader.read(bpy.context.evaluated_depsgraph_get(), metres_per_unit(scene))
+        depsgraph = bpy.context.evaluated_depsgraph_get()
+        # If reading fails, the changes taken are lost, so the old meshes must be lost with them.
+        known, memory.meshes = memory.meshes, KnownMeshes([], {})
+        meshes = _Meshes(known, changes.take(depsgraph) if changes else None)
+        reader = _Reader([obj for obj in originals if not _is_only_copied(obj)], shading, meshes)
+        snapshot = reader.read(depsgraph, metres_per_unit(scene))
+        memory.meshes = KnownMeshes(meshes.found, meshes.by_object)
     snapshot.world = shading.shader(scene.world) if scene.world else None
     position = reader.position
     for layer in rendered_collections(view_layer):
@@ -47,14 +54,42 @@ def _is_only_copied(obj: bpy.types.Object) -> bool:
     return obj.parent is not None and obj.parent.instance_type in _COPYING_PARENTS
 
 
+class _Meshes:
+    """Each distinct evaluated mesh, read once."""
+
+    def __init__(self, known: KnownMeshes, reshaped: set[int] | None) -> None:
+        self.known, self.reshaped = known, reshaped
+        self.found: list[Mesh] = []
+        self.by_address: dict[int, int] = {}
+        self.by_object: dict[int, tuple[int, Mesh]] = {}
+
+    def index_of(self, obj: Any, uid: int) -> int:
+        """`uid` is the object's, or 0 for an instance, whose changes aren't announced."""
+        address = obj.data.as_pointer()
+        if (index := self.by_address.get(address)) is None:
+            index = self.by_address[address] = len(self.found)
+            address_before, mesh = self.known.by_object.get(uid, (0, None))
+            if (
+                not mesh
+                or self.reshaped is None
+                or uid in self.reshaped
+                or address != address_before
+            ):
+                mesh = self.known.same_as(_geometry(obj), uid)
+            self.found.append(mesh)
+        if uid:
+            self.by_object[uid] = address, self.found[index]
+        return index
+
+
 class _Reader:
-    def __init__(self, originals: list[bpy.types.Object], shading: Shading) -> None:
-        self.originals, self.shading = originals, shading
+    def __init__(
+        self, originals: list[bpy.types.Object], shading: Shading, meshes: _Meshes
+    ) -> None:
+        self.originals, self.shading, self.meshes = originals, shading, meshes
         self.position = {obj: i for i, obj in enumerate(originals)}
         self.objects = self._describe_objects()
-        self.meshes: list[Mesh] = []
         self.sources: list[Source] = []
-        self.mesh_by_address: dict[int, int] = {}
         self.source_by_key: dict[tuple[int, int], int] = {}
         self.rows: list[tuple[int, int, int, int, int]] = []
         """A part each: the place in the depsgraph's list, owner, mesh, source and placing."""
@@ -81,7 +116,7 @@ class _Reader:
 
     def read(self, depsgraph: Any, unit: float) -> Snapshot:
         placed = _world_matrices(depsgraph, unit)
-        matrices = np.empty((len(self.objects), 4, 4))
+        own_places = [0] * len(self.objects)
         for place, instance in enumerate(depsgraph.object_instances):
             obj, copied = instance.object, instance.is_instance
             owner = self.position.get((instance.parent if copied else obj).original)
@@ -91,10 +126,16 @@ class _Reader:
                 placing = self._placing(instance, obj, owner)
             else:
                 placing, self.objects[owner].evaluated = Placing.OWN, True
-                matrices[owner] = placed[place]
+                own_places[owner] = place
                 if obj.is_instancer and obj.type == "MESH" and not obj.show_instancer_for_render:
                     continue
-            self._add(obj, owner, placing, place, placed, _is_curve_particle(instance, obj))
+            kind = obj.type
+            if kind == "MESH" or kind in FACELESS_GEOMETRY:
+                self._add(obj, owner, placing, place, copied)
+            elif kind == "LIGHT":
+                lamp = self.shading.lamp(obj.data)
+                self.lights.append(Light(owner, obj.name, lamp, placed[place, :3, 3]))
+        matrices = placed[own_places] if len(placed) else np.empty((len(self.objects), 4, 4))
         for owner, described in enumerate(self.objects):
             if not described.evaluated:
                 matrices[owner] = self.originals[owner].evaluated_get(depsgraph).matrix_world
@@ -104,7 +145,9 @@ class _Reader:
         parts = Parts(owners, meshes, sources, placings, placed[places])
         self._find_emitters(np.unique(owners[placings == Placing.SCATTERED]))
         self.lights.sort(key=lambda light: light.owner)
-        return Snapshot(self.objects, matrices, self.meshes, self.sources, parts, self.lights, unit)
+        return Snapshot(
+            self.objects, matrices, self.meshes.found, self.sources, parts, self.lights, unit
+        )
 
     def _find_emitters(self, scatterers: Array) -> None:
         """Geometry nodes may scatter on another object, given to the modifier or to a node."""
@@ -131,27 +174,18 @@ class _Reader:
             and obj.original == self.originals[owner]
         ):
             return Placing.OWN
-        if obj.type not in described.instanced_types:
-            described.instanced_types |= {obj.type}
+        described.instances += 1
+        if (kind := obj.type) not in described.instanced_types:
+            described.instanced_types |= {kind}
         return Placing.INSTANCED if described.type == "EMPTY" else Placing.SCATTERED
 
-    def _add(
-        self, obj: Any, owner: int, placing: Placing, place: int, placed: Array, as_mesh: bool
-    ) -> None:
-        kind = obj.type
-        if kind == "LIGHT":
-            lamp = self.shading.lamp(obj.data)
-            self.lights.append(Light(owner, obj.name, lamp, placed[place, :3, 3]))
-        elif kind == "MESH" or as_mesh or kind in FACELESS_GEOMETRY:
-            address = obj.data.as_pointer()
-            if (mesh := self.mesh_by_address.get(address)) is None:
-                mesh = self.mesh_by_address[address] = len(self.meshes)
-                self.meshes.append(_geometry(obj))
-            key = obj.original.session_uid, mesh
-            if (source := self.source_by_key.get(key)) is None:
-                source = self.source_by_key[key] = len(self.sources)
-                self.sources.append(self._source(obj, placing))
-            self.rows.append((place, owner, mesh, source, placing))
+    def _add(self, obj: Any, owner: int, placing: Placing, place: int, copied: bool) -> None:
+        uid = obj.original.session_uid if copied else self.objects[owner].uid
+        mesh = self.meshes.index_of(obj, 0 if copied else uid)
+        if (source := self.source_by_key.get((uid, mesh))) is None:
+            source = self.source_by_key[uid, mesh] = len(self.sources)
+            self.sources.append(self._source(obj, placing))
+        self.rows.append((place, owner, mesh, source, placing))
 
     def _source(self, obj: Any, placing: Placing) -> Source:
         original, shader = obj.original, self.shading.shader
@@ -174,20 +208,16 @@ def _node_trees(obj: Any) -> list[Any]:
     return trees
 
 
-def _is_curve_particle(instance: Any, obj: Any) -> bool:
-    """Unlike any other curve or text, one used as a particle isn't followed by its mesh."""
-    return obj.type in _CURVE_LIKE and instance.particle_system is not None
-
-
 def _geometry(obj: Any) -> Mesh:
     if obj.type in FACELESS_GEOMETRY:
         return points_only(np.array(obj.bound_box))
-    if obj.type == "MESH" and len(obj.data.vertices) and not obj.data.is_editmode:
+    if len(obj.data.vertices) and not obj.data.is_editmode:
         return read_mesh(obj.data)
+    if obj.original.mode == "SCULPT" and not len(obj.data.vertices):
+        return read_mesh(obj.original.data)  # Multires keeps its levels to itself while sculpting
     # In Edit Mode the evaluated data is empty or stale, and only a copy is right.
     try:
-        copy = obj.to_mesh()
-        return read_mesh(copy) if copy else points_only(np.empty((0, 3)))
+        return read_mesh(obj.to_mesh())
     finally:
         obj.to_mesh_clear()
 

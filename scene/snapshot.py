@@ -30,6 +30,7 @@ class SceneObject:
     parent: str | None
     ancestor: int = -1
     """The nearest ancestor that is in the snapshot."""
+    instances: int = 0
     instanced_types: frozenset[str] = frozenset()
     emitters: tuple[int, ...] = ()
     """If it scatters instances: the other objects that it reads, and may scatter them on."""

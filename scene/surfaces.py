@@ -1,10 +1,12 @@
 """The parts' surfaces in world space, built only for the parts that a question is about."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Generator, Hashable, Iterator
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from ..common.steps import finish
 from ..geometry.arrays import Array, batches, marked, offsets
 from ..geometry.forest import Forest
 from ..geometry.shells import Facing, judge_facing
@@ -13,9 +15,12 @@ from .measures import Measures
 from .rooms import find_rooms
 
 _TRIANGLES_AT_A_TIME = 1_200_000
-_PAIRS_AT_A_TIME = 2_000
+_PAIRS_AT_A_TIME = 1_000
 _PER_PIECE = 64
 """A piece's fixed cost, in triangles."""
+
+PairMeasure = Callable[..., list[Any]]
+"""(forest, pieces, other pieces, a value for each pair of each setting) to answers."""
 
 
 class Surfaces:
@@ -36,6 +41,38 @@ class Surfaces:
     def facing(self, part: int) -> Facing:
         shells = self.measures.survey_of(part).shells
         return judge_facing(shells, self.rooms.get(part, np.zeros(len(shells), bool)))
+
+    def ask(self, measure: PairMeasure, a: Array, b: Array, *settings: Array) -> list[Any]:
+        """An answer for each pair of parts."""
+        return finish(self.asking(measure, a, b, *settings))
+
+    def asking(
+        self, measure: PairMeasure, a: Array, b: Array, *settings: Array
+    ) -> Generator[int, None, list[Any]]:
+        """As `ask`, yielding how many are done. A pair answered last time is not measured again."""
+        memory = self.measures.memory
+        columns = (each.tolist() for each in (self._identities[a], self._identities[b], *settings))
+        keys: list[Hashable] = list(zip([measure] * len(a), *columns, strict=True))
+        answers = memory.recall(keys)
+        new = np.array([i for i, answer in enumerate(answers) if answer is None], np.intp)
+        done = len(a) - len(new)
+        for at, forest, i, j in self.in_batches(a[new], b[new]):
+            found = measure(forest, i, j, *(setting[new[at]] for setting in settings))
+            memory.keep([keys[k] for k in new[at]], found)
+            for k, answer in zip(new[at].tolist(), found, strict=True):
+                answers[k] = answer
+            yield (done := done + len(at))
+        return answers
+
+    @cached_property
+    def _identities(self) -> Array:
+        """A room is solid or not by where the lights are, so that is part of what it is."""
+        if not self.rooms:
+            return self.measures.known.identities
+        identities = self.measures.known.identities.astype(object)
+        for part, rooms in self.rooms.items():
+            identities[part] = identities[part], rooms.tobytes()
+        return identities
 
     def in_batches(self, a: Array, b: Array) -> Iterator[tuple[Array, Forest, Array, Array]]:
         """Pairs of parts, as many at a time as memory allows: which, a forest, and their pieces."""

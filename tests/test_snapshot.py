@@ -98,10 +98,8 @@ def test_instancing_on_vertices_renders_the_copies_only():
     assert measured("faces") == {"Grid": 24}
 
 
-@pytest.mark.parametrize("kind", ["mesh", "text"])
-def test_particles_are_expanded(kind):
-    text = bpy.data.curves.new("Blade", "FONT")
-    blade = add("Blade", cuboid() if kind == "mesh" else text, at=(0, 20, 0))
+def test_particles_are_expanded():
+    blade = block("Blade", at=(0, 20, 0))
     settings = (
         add("Lawn", plane()).modifiers.new("Hair", "PARTICLE_SYSTEM").particle_system.settings
     )

@@ -44,9 +44,10 @@ def disagreements(row, report):
     if row["file"].endswith(".blend") and objects != int(row["objects"]):
         yield f"{objects} objects, not {row['objects']}"
     triangles = sum(obj["triangles"] for obj in report.objects)
-    # The index counts what the viewport lists: hidden objects too, but no curve used as a particle.
-    comparable = not report.not_rendered and "particle" not in row["features"]
-    if comparable and triangles != int(row["evaluated_triangles"]):
+    if (instances := sum(obj["instances"] for obj in report.objects)) != int(row["instances"]):
+        yield f"{instances} instances, not {row['instances']}"
+    # The index counts the triangles of objects that are disabled for render, too.
+    if not report.not_rendered and triangles != int(row["evaluated_triangles"]):
         yield f"{triangles} triangles, not {row['evaluated_triangles']}"
     turned = {f.object for f in report.findings if f.check in ("normals", "inner_shell")}
     oracle = by_bmesh()

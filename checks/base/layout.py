@@ -58,7 +58,7 @@ class Layout:
         self.body_of_part = self.body_of[self.parts.owner]
         self.scattered = self.parts.placing == Placing.SCATTERED
         self.surfaced = inspection.surfaces.triangle_counts > 0
-        self.overlaps: dict[tuple[int, int], Overlap] = {}
+        self._overlaps: dict[int, Overlap] = {}
         """By pair of bodies or, within a body, of objects. Filled by `find_overlaps`."""
         self._searched = False
 
@@ -123,7 +123,7 @@ class Layout:
         return any(other in self.inspection.task.named[target] for target in targets)
 
     def find_overlaps(self) -> Iterator[float]:
-        """Fill `overlaps`, yielding the share that is done. A second call has nothing to do."""
+        """Search, yielding the share that is done. A second call has nothing to do."""
         if self._searched:
             return
         near, count = self.neighbours, len(self.body_of)
@@ -144,8 +144,7 @@ class Layout:
             now = rank < most
             for done in self._examine(pairs[now], keys[now]):
                 yield 1 - (len(pairs) - done) / total
-            found = np.array([low * 2 * count + high for low, high in self.overlaps], np.intp)
-            later = ~now & ~np.isin(keys, found)
+            later = ~now & ~np.isin(keys, list(self._overlaps))
             pairs, keys, rank, most = pairs[later], keys[later], rank[later], 8 * most
         self._searched = True
 
@@ -157,22 +156,15 @@ class Layout:
         return self.scattered[near.b] & np.isin(pair, keys)
 
     def _examine(self, pairs: Array, keys: Array) -> Iterator[int]:
-        near, done = self.neighbours, 0
-        sides = np.array([near.a[pairs], near.b[pairs]])
-        hollow = self._hollow(self.body_of_part[sides])
-        for at, forest, a, b in self.inspection.surfaces.in_batches(*sides):
-            verdicts = examine(forest, a, b, near.tolerance[pairs[at]], hollow[:, at])
-            for i in np.flatnonzero(verdicts.kind):
-                first = verdicts.inner[i] if verdicts.kind[i] == Kind.BURIED else 0
-                parts = int(sides[first, at[i]]), int(sides[1 - first, at[i]])
-                found = Overlap(
-                    parts, Kind(verdicts.kind[i]), verdicts.depth[i], verdicts.point[:, i]
-                )
-                key = divmod(int(keys[at[i]]), 2 * len(self.body_of))
-                self.overlaps[key] = max(
-                    self.overlaps.get(key, found), found, key=lambda o: (o.depth, o.parts)
-                )
-            yield (done := done + len(at))
+        sides = np.array([self.neighbours.a[pairs], self.neighbours.b[pairs]])
+        settings = self.neighbours.tolerance[pairs], *self._hollow(self.body_of_part[sides])
+        verdicts = yield from self.inspection.surfaces.asking(examine, *sides, *settings)
+        for key, (a, b), verdict in zip(keys.tolist(), sides.T.tolist(), verdicts, strict=True):
+            if verdict.kind and (
+                key not in self._overlaps or verdict.depth > self._overlaps[key].depth
+            ):
+                parts = (b, a) if verdict.second_buried else (a, b)
+                self._overlaps[key] = Overlap(parts, verdict.kind, verdict.depth, verdict.point)
 
     def _hollow(self, bodies: Array) -> Array:
         """Which side of each pair the other is declared `inside`."""
@@ -188,7 +180,7 @@ class Layout:
     def all_overlaps(self) -> list[Overlap]:
         for _ in self.find_overlaps():
             pass
-        return [self.overlaps[key] for key in sorted(self.overlaps)]
+        return [self._overlaps[key] for key in sorted(self._overlaps)]
 
     def bodies_of(self, overlap: Overlap) -> tuple[int, int]:
         a, b = overlap.parts
