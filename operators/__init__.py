@@ -5,7 +5,7 @@ The engine is imported on first use, so that enabling the add-on costs next to n
 
 import bpy
 
-from . import evaluate, export, pick, properties, select, watch
+from . import authoring, evaluate, export, fixing, pick, properties, select, showing, watch
 
 CLASSES = (
     properties.SceneCheckSettings,
@@ -17,17 +17,22 @@ CLASSES = (
     pick.SCENECHECK_OT_pick_task,
     select.SCENECHECK_OT_select,
 )
+FEATURES = (showing, fixing, authoring)
 
 
 def register() -> None:
     for cls in CLASSES:
         bpy.utils.register_class(cls)
     properties.attach()
+    for feature in FEATURES:
+        feature.register()
     watch.start()
 
 
 def unregister() -> None:
     watch.stop()
+    for feature in reversed(FEATURES):
+        feature.unregister()
     properties.detach()
     for cls in reversed(CLASSES):
         bpy.utils.unregister_class(cls)

@@ -16,15 +16,7 @@ class SCENECHECK_OT_evaluate(Action):
     )
 
     def run(self, context: Any) -> Phrase:
-        from .. import evaluation
-
-        current = state.state_of(context.scene)
-        current.result = None
-        state.refresh_choice(context.scene, reload=True)
-        if current.choice.problem:
-            raise current.choice.problem
-        report = evaluation.evaluate(evaluation.resolve_task(current.choice.task))
-        counts = state.show_report(context.scene, report).counts
+        counts = state.evaluate_now(context.scene).counts
         if counts["error"]:
             return counted(counts["error"], "Failed with {n} error", "Failed with {n} errors")
         if counts["warning"]:

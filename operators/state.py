@@ -15,6 +15,7 @@ from .tracking import Tracker
 from .voice import voice_of
 
 if TYPE_CHECKING:
+    from ..checks.base.inspection import Inspection
     from ..report.finding import Finding
     from ..report.report import Report
     from ..task.model import Task
@@ -23,11 +24,15 @@ if TYPE_CHECKING:
 class Result:
     """One evaluation, with what the sidebar needs of it worked out once."""
 
-    def __init__(self, scene: bpy.types.Scene, task: Task | None, report: Report) -> None:
+    def __init__(
+        self, scene: bpy.types.Scene, task: Task | None, report: Report, inspection: Inspection
+    ) -> None:
         from ..checks import CHECKS
 
         self.task = task
         self.report = report
+        self.stale = False
+        self.inspection = inspection
         self.tracker = Tracker(scene)
         self.failure_type = report.failure_type
         self.counts = Counter(finding.severity for finding in report.findings)
@@ -86,9 +91,22 @@ def refresh_choice(scene: bpy.types.Scene, reload: bool = False) -> bool:
     return state.choice is not known
 
 
-def show_report(scene: bpy.types.Scene, report: Report) -> Result:
+def evaluate_now(scene: bpy.types.Scene) -> Result:
+    """Evaluate against the scene's task, and show the result."""
+    from ..evaluation import Evaluation, resolve_task
+
     state = state_of(scene)
-    state.result = Result(scene, state.choice.task, report)
+    state.result = None
+    refresh_choice(scene, reload=True)
+    if state.choice.problem:
+        raise state.choice.problem
+    evaluation = Evaluation(resolve_task(state.choice.task))
+    return show_report(scene, evaluation.run(), evaluation.inspection)
+
+
+def show_report(scene: bpy.types.Scene, report: Report, inspection: Inspection) -> Result:
+    state = state_of(scene)
+    state.result = Result(scene, state.choice.task, report, inspection)
     if _key(scene) not in _views():
         _views().add().name = _key(scene)
     filter_failures(scene)
@@ -131,7 +149,12 @@ def _search(items: list[Any], typed: str, wording: Callable[[Any], str]) -> list
 
 def _fill(listing: Listing, slots: Any, rows: list[Row]) -> None:
     """Blender's list needs a slot per row; the rows themselves stay in Python."""
+    listing.resized = lambda length: _resize(slots, length)
     listing.replace(rows)
-    slots.clear()
-    for index in range(len(rows)):
+
+
+def _resize(slots: Any, length: int) -> None:
+    for index in reversed(range(length, len(slots))):
+        slots.remove(index)
+    for index in range(len(slots), length):
         slots.add().index = index

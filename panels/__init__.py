@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import failures, hierarchy, result, task
+from . import authoring, failures, fixing, hierarchy, result, showing, task
 
 CLASSES = (
     task.SCENECHECK_PT_task,
@@ -12,13 +12,18 @@ CLASSES = (
     hierarchy.SCENECHECK_UL_hierarchy,
     hierarchy.SCENECHECK_PT_hierarchy,
 )
+FEATURES = (showing, fixing, authoring)
 
 
 def register() -> None:
     for cls in CLASSES:
         bpy.utils.register_class(cls)
+    for feature in FEATURES:
+        feature.register()
 
 
 def unregister() -> None:
+    for feature in reversed(FEATURES):
+        feature.unregister()
     for cls in reversed(CLASSES):
         bpy.utils.unregister_class(cls)

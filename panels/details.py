@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..common.text import Text
 from ..operators.rows import Row
+from . import authoring, fixing, showing
 from .lists import draw_obstacles
 from .widgets import dimmed, fact, label, paragraph
 from .wording import COUNTED, SEVERITY_ICONS, quantity
@@ -24,6 +25,8 @@ def draw_details(box: Any, context: Any, row: Row) -> None:
         column = box.column(align=True)
         dimmed(column, Text("How to Fix"), "LEFT")
         paragraph(column, row.finding.advice, boxed=True)
+    for feature in fixing, showing, authoring:
+        feature.draw_for_row(box, context, row)
     draw_obstacles(box, context, row)
 
 

@@ -8,7 +8,9 @@ from ..common.text import Text
 from ..operators.rows import Row
 from ..operators.state import Result, state_of, view_of
 from .details import draw_details
+from .fixing import draw_fix_all
 from .lists import draw_list, draw_object, draw_search
+from .showing import draw_toolbar
 from .widgets import ICON_WIDTH, ResultSubPanel, dimmed, fits, label, paragraph, spoken
 from .wording import SEVERITY_ICONS
 
@@ -49,6 +51,7 @@ class SCENECHECK_PT_failures(ResultSubPanel):
         if not counts:
             paragraph(layout, Text("Nothing to fix"), "CHECKMARK")
             return
+        draw_fix_all(layout, context)
         toggles = layout.row(align=True)
         for severity, icon in SEVERITY_ICONS.items():
             toggles.prop(view, f"show_{severity}", text=f"{counts[severity]:,}", icon=icon)
@@ -59,5 +62,6 @@ class SCENECHECK_PT_failures(ResultSubPanel):
             paragraph(layout, Text("Nothing matches the filter")).active = False
         else:
             paragraph(layout, Text("Nothing to fix"), "CHECKMARK")
+        draw_toolbar(layout, context)
         if state.failures.active:
             draw_details(layout.box(), context, state.failures.active)

@@ -5,6 +5,7 @@ from typing import Any
 from ..common.text import Text
 from ..operators.choice import Choice, settings_of
 from ..operators.state import state_of
+from .authoring import draw_task_buttons
 from .widgets import Sidebar, paragraph, spoken
 
 
@@ -23,6 +24,7 @@ class SCENECHECK_PT_task(Sidebar):
             text = choice.task_id or spoken(Text("Choose Task"))
             layout.operator("scenecheck.pick_task", text=text, icon="VIEWZOOM", translate=False)
         _draw_choice(layout, choice)
+        draw_task_buttons(layout, context)
 
 
 def _draw_choice(layout: Any, choice: Choice) -> None:

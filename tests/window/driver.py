@@ -116,6 +116,14 @@ class Window:
         x, y = self.locate(index_property)
         self.press("LEFTMOUSE", (x, y - row * self.ask("pixels(ROW_HEIGHT)")))
 
+    def scroll(self, notches):
+        """Scroll the sidebar down, or up if negative."""
+        self.ask(f"scroll({notches})")
+
+    def set_panel(self, class_name, opened=True):
+        """Open or close a panel that has no sub-panels, such as "SCENECHECK_PT_hierarchy"."""
+        self.ask(f"set_panel({class_name!r}, {opened})")
+
     def type_into(self, name, text, where=SIDEBAR):
         self.ask(f"type_over({text!r}, *{self.locate(name, where)!r})")
 

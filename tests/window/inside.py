@@ -6,6 +6,7 @@ that is stepped once per turn of Blender's event loop, and its return value is t
 
 import ast
 import inspect
+import itertools
 import json
 import sys
 import traceback
@@ -102,6 +103,29 @@ def locate(name, area_type, region_type):
     return None
 
 
+def scroll(notches):
+    """Turn the wheel over the sidebar's margin, where no list takes it."""
+    region = place()["region"]
+    x, y = region.x + pixels(12), region.y + region.height - pixels(ROW_HEIGHT)
+    yield from move(x, y)
+    for _ in range(abs(notches)):
+        key = "WHEELDOWNMOUSE" if notches > 0 else "WHEELUPMOUSE"
+        window().event_simulate(key, "PRESS", x=x, y=y)
+        yield
+    yield from settle()
+
+
+def set_panel(class_name, opened):
+    """Python can't reach a panel's arrow, so it is registered anew, open or closed from the start."""
+    panel = _panels.setdefault(class_name, getattr(bpy.types, class_name, None))
+    bpy.utils.unregister_class(panel)
+    panel.bl_options = set() if opened else {"DEFAULT_CLOSED"}
+    panel.bl_idname = f"{panel.__name__}_{next(_copies)}"
+    bpy.utils.register_class(panel)
+    place()["area"].tag_redraw()
+    yield from settle()
+
+
 def _run(source):
     tree = ast.parse(source)
     last = tree.body.pop() if isinstance(tree.body[-1], ast.Expr) else None
@@ -131,6 +155,8 @@ def _step():
     return 0.005
 
 
+_panels = {}
+_copies = itertools.count()
 _server = _serve()
 bpy.context.preferences.view.show_splash = False
 bpy.context.preferences.view.show_tooltips = False
