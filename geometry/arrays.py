@@ -89,24 +89,35 @@ def marked(count: int, indices: Array) -> Array:
     return mask
 
 
+def count_each(values: Array, count: int) -> Array:
+    """`np.bincount`, without its 64-bit copy of all the values."""
+    counts = np.zeros(count, np.intp)
+    for span in blocks(len(values), max(4 * BLOCK, count // 4)):
+        low = values[span].min()
+        own = np.bincount(values[span] - low)
+        counts[low : low + len(own)] += own
+    return counts
+
+
 def components(count: int, a: Array, b: Array) -> tuple[Array, int]:
     """Label the nodes joined by links a-b, in order of each component's lowest node."""
     if not len(a):
         return np.arange(count), count
     parent = np.arange(count)
     for span in blocks(len(a)):
-        parent[np.maximum(a[span], b[span])] = np.minimum(a[span], b[span])
+        higher = np.maximum(a[span], b[span]).astype(np.intp, copy=False)
+        parent[higher] = np.minimum(a[span], b[span]).astype(np.intp, copy=False)
     # Parents come before their children, so earlier blocks already point at their roots.
     for span in blocks(count, BLOCK // 4):
         own = parent[span]
         while not np.array_equal(jumped := parent.take(own), own):
             own[:] = jumped
     roots = np.flatnonzero(parent == np.arange(count))
+    if len(roots) == 1:
+        return parent, 1
     numbers = np.empty(count, np.intp)
     numbers[roots] = np.arange(len(roots))
     labels = numbers.take(parent)
-    if len(roots) == 1:
-        return labels, 1
     left = []
     for span in blocks(len(a)):
         ends = labels.take(a[span]), labels.take(b[span])

@@ -9,6 +9,7 @@ from .forest import Forest
 _SAMPLES = 24
 _CLIMBS = 7
 _STRIDE_SHRINKS = 0.5
+_SHORTEST_STRIDE = 0.12
 _PROGRESS = 1.02
 _BEARINGS = np.radians([0, 75, -75])
 
@@ -65,11 +66,14 @@ class Depths:
 
     def climb(self, jobs: Array) -> None:
         """Walk over `x`'s surface away from `y`'s, in ever shorter strides."""
-        if not len(jobs):
-            return
         stride = np.minimum(boxes.diagonals(self.shared[jobs]) / 4, 2 * self.depth[jobs])
-        job = np.tile(jobs, len(_BEARINGS))
         for _ in range(_CLIMBS):
+            # Near the top, a stride gains far less depth than its length.
+            worth = stride > _SHORTEST_STRIDE * self.depth[jobs]
+            if not worth.any():
+                return
+            jobs, stride = jobs[worth], stride[worth]
+            job = np.tile(jobs, len(_BEARINGS))
             corners = self.forest.corners(self.leaf[jobs])
             normal = triangles.normals(corners)
             # On a level stretch no way is uphill, so an edge of the triangle gives the bearing.

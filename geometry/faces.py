@@ -27,7 +27,11 @@ class FaceMeasures:
         per_face = np.repeat(negligible, np.diff(batch.first_face))
         for span in blocks(count, 2**14):
             first, size = starts[span].astype(np.intp), sizes[span]
-            verts = self._quad(first, first + 1, first + size)
+            if even := batch.even_size:
+                rows = batch.mesh.corner_verts[first[0] : first[-1] + even].reshape(-1, even)
+                verts = [rows[:, min(corner, even - 1)].astype(np.intp) for corner in range(4)]
+            else:
+                verts = self._quad(first, first + 1, first + size)
             origin, normal, across = self._measure(verts)
             self._add_further_quads(normal, across, first, size)
             self.normals[:, span], self.volumes[span] = normal, dot(origin, normal)
@@ -65,7 +69,7 @@ class FaceMeasures:
     def zero_length_edges(self) -> Array:
         batch = self.batch
         # One slanted coordinate rules out nearly every edge, for a third of the work.
-        along = np.array([0.52, 0.31, 0.17], np.float32) @ batch.xyz
+        along = dot(batch.xyz, np.array([0.52, 0.31, 0.17], np.float32))
         rounding = np.abs(batch.bounds).max() * NEGLIGIBLE
         near = [NOTHING]
         for span in blocks(len(batch.mesh.edges)):

@@ -48,7 +48,7 @@ class Forest:
         and `anchors` lists a triangle of each shell."""
         self.xyz = xyz
         self.counts = counts
-        coarse = xyz.astype(np.float32)
+        coarse = self.coarse = xyz.astype(np.float32)
         padded = -(-counts // FAN_OUT) * FAN_OUT
         self.first = offsets(padded)
         self.leaves = int(self.first[-1])
@@ -148,15 +148,20 @@ class Forest:
         coarse = points.astype(np.float32)
 
         def keep(query: Array, node: Array) -> Array:
-            at = coarse.take(query, axis=1)[:, None]
-            away = self.xyz.take(self.landmark.take(node), axis=1).astype(np.float32) - at
-            lower_to(bound, query, np.sqrt(dot(away, away).min(axis=0)))
-            gap = np.maximum(self.low.take(node, axis=1) - at, at - self.high.take(node, axis=1))
-            np.maximum(gap, 0, out=gap)
+            landmark = self.landmark.take(node).astype(np.intp)
+            furthest, least = np.zeros((2, *node.shape), np.float32)
+            for axis in range(3):
+                at = coarse[axis].take(query)
+                away = self.coarse[axis].take(landmark) - at
+                furthest += away * away
+                gap = np.maximum(self.low[axis].take(node) - at, at - self.high[axis].take(node))
+                np.maximum(gap, 0, out=gap)
+                least += gap * gap
+            lower_to(bound, query, np.sqrt(furthest.min(axis=0)))
             reach = bound.take(query) * 1.00001 + slack.take(query)
             if beyond is not None:
                 reach[reach < beyond.take(query)] = -1
-            return dot(gap, gap) <= reach * np.abs(reach)
+            return least <= reach * np.abs(reach)
 
         closest, leaves = np.full_like(points, np.nan), np.zeros(len(pieces), np.intp)
         for query, leaf in self._descend(pieces, keep):

@@ -32,13 +32,9 @@ class Mesh:
             getattr(self, name).tobytes() == getattr(other, name).tobytes() for name in arrays
         )
 
-    @property
-    def face_count(self) -> int:
-        return len(self.face_starts) - 1
-
-    @property
-    def triangle_count(self) -> int:
-        return max(len(self.corner_verts) - 2 * self.face_count, 0)
+    def __post_init__(self) -> None:
+        self.face_count = len(self.face_starts) - 1
+        self.triangle_count = max(len(self.corner_verts) - 2 * self.face_count, 0)
 
     @cached_property
     def used_slots(self) -> list[int]:
@@ -87,6 +83,9 @@ class Batch:
         self.mesh = meshes[0] if len(meshes) == 1 else self._joined(meshes)
         self.xyz = np.ascontiguousarray(self.mesh.positions.T)
         self.face_sizes = np.diff(self.mesh.face_starts)
+        even = len(self.face_sizes) and self.face_sizes.min() == self.face_sizes.max()
+        self.even_size = int(self.face_sizes[0]) if even else 0
+        """Corners to a face if all have as many, which makes look-ups arithmetic; else 0."""
         self.non_finite_verts = NOTHING
         if not np.isfinite(self.xyz).all():
             finite = np.isfinite(self.xyz)

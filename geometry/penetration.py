@@ -18,7 +18,7 @@ from .piercing import Crossings, sticking_out
 _SMALL_PAIR = 700
 """Triangles. Up to here a full search costs little, and gives the better depth."""
 _SAMPLES = 48
-_WORTH_CLIMBING = 0.4
+_WORTH_CLIMBING = 0.6
 _PARALLEL = 0.9999
 _ANCHORS_AT_A_TIME = 2**18
 

@@ -108,7 +108,7 @@ def _open_at_shared_edges(topology: Topology, of_face: Array) -> Array:
         return NOTHING
     mesh = topology.mesh
     corners = np.flatnonzero(marked(len(mesh.edges), topology.shared_edges)[mesh.corner_edges])
-    keys = of_face[topology.face_of_corner[corners]] * len(mesh.edges) + mesh.corner_edges[corners]
+    keys = of_face[topology.face_of(corners)] * len(mesh.edges) + mesh.corner_edges[corners]
     distinct, visits = np.unique(keys, return_counts=True)
     return distinct[visits % 2 == 1] // len(mesh.edges)
 

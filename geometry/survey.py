@@ -141,6 +141,6 @@ def _doubled(topology: Topology, shells: Shells) -> Array:
     if not (collapsed := shells.closed & (shells.volume == 0)).any():
         return NOTHING
     doubled = collapsed & (np.bincount(shells.of_face) == 2)
-    seamed = topology.face_of_corner[topology.sole_corners(topology.open_edges)]
+    seamed = topology.face_of(topology.sole_corners(topology.open_edges))
     doubled[shells.of_face[seamed]] = False
     return np.flatnonzero(doubled[shells.of_face])

@@ -1,12 +1,16 @@
 """How faces meet along edges and around vertices."""
 
+from functools import cached_property
+
 import numpy as np
 
 from .arrays import (
+    BLOCK,
     NOTHING,
     Array,
     blocks,
     components,
+    count_each,
     marked,
     owners,
     run_of,
@@ -23,28 +27,45 @@ _LONGEST_WALK = 8
 class Topology:
     def __init__(self, batch: Batch) -> None:
         self.batch, self.mesh = batch, batch.mesh
-        verts, starts = self.mesh.corner_verts, self.mesh.face_starts
-        self.next_corner = np.arange(1, len(verts) + 1, dtype=np.int32)
-        self.next_corner[starts[1:] - 1] = starts[:-1]
-        self.face_of_corner = np.repeat(
-            np.arange(self.mesh.face_count, dtype=np.int32), batch.face_sizes
-        )
         self._pair_corners()
 
-    def _side(self, corners: Array | slice) -> Array:
+    @cached_property
+    def next_corner(self) -> Array:
+        starts = self.mesh.face_starts
+        following = np.arange(1, starts[-1] + 1, dtype=np.int32)
+        following[starts[1:] - 1] = starts[:-1]
+        return following
+
+    @cached_property
+    def _face_of_corner(self) -> Array:
+        return np.repeat(np.arange(self.mesh.face_count, dtype=np.int32), self.batch.face_sizes)
+
+    def face_of(self, corners: Array) -> Array:
+        size = self.batch.even_size
+        return corners // size if size else self._face_of_corner.take(corners)
+
+    def _side(self, corners: Array) -> Array:
         """Where in `corner_at` a corner belongs: its edge, and the way it runs along it."""
         verts = self.mesh.corner_verts
-        downward = verts[corners] > verts.take(self.next_corner[corners])
-        return 2 * self.mesh.corner_edges[corners] + downward
+        downward = verts.take(corners) > verts.take(self.next_corner.take(corners))
+        return 2 * self.mesh.corner_edges.take(corners) + downward
 
     def _pair_corners(self) -> None:
         """Two well-wound neighbours run along their edge in opposite ways, so each has a side."""
-        mesh = self.mesh
+        mesh, size = self.mesh, self.batch.even_size
         count = len(mesh.corner_verts)
         self.corner_at = np.full(2 * len(mesh.edges), -1, np.int32)
-        for span in blocks(count):
-            corners = np.arange(span.start, span.stop, dtype=np.int32)
-            self.corner_at[self._side(span).astype(np.intp)] = corners
+        for span in blocks(mesh.face_count, BLOCK // 4):
+            starts = mesh.face_starts[span.start : span.stop + 1]
+            corners = slice(starts[0], starts[-1])
+            verts = mesh.corner_verts[corners]
+            firsts = slice(0, None, size) if size else starts[:-1] - starts[0]
+            lasts = slice(size - 1, None, size) if size else starts[1:] - starts[0] - 1
+            downward = np.empty(len(verts), bool)
+            np.greater(verts[:-1], verts[1:], out=downward[:-1])
+            downward[lasts] = verts[lasts] > verts[firsts]
+            sides = (2 * mesh.corner_edges[corners] + downward).astype(np.intp)
+            self.corner_at[sides] = np.arange(starts[0], starts[-1], dtype=np.int32)
         filled = self.corner_at >= 0
         self.faces_on_edge = filled[::2].view(np.int8) + filled[1::2].view(np.int8)
         self.miswound_edges = NOTHING
@@ -63,8 +84,7 @@ class Topology:
 
     def neighbours(self, edges: Array | slice) -> tuple[Array, Array]:
         """The two faces on each of these edges, which must have exactly two."""
-        face = self.face_of_corner
-        return face.take(self.corner_at[::2][edges]), face.take(self.corner_at[1::2][edges])
+        return self.face_of(self.corner_at[::2][edges]), self.face_of(self.corner_at[1::2][edges])
 
     def sole_corners(self, open_edges: Array) -> Array:
         return np.maximum(self.corner_at[2 * open_edges], self.corner_at[2 * open_edges + 1])
@@ -78,7 +98,7 @@ class Topology:
     def pinched_verts(self) -> Array:
         """Vertices where two fans of faces meet with no edge in common."""
         verts, edges = self.mesh.corner_verts, self.mesh.corner_edges
-        valence = np.bincount(verts, minlength=len(self.mesh.positions))
+        valence = count_each(verts, len(self.mesh.positions))
         irregular = np.concatenate([self.non_manifold_edges, self.miswound_edges])
         doubtful = marked(len(valence), self.mesh.edges[irregular].ravel())
         crowded = np.flatnonzero((valence >= _FEWEST_FACES_AT_A_PINCH) & ~doubtful)
@@ -143,7 +163,7 @@ class Borders:
         first = run_starts(keys[order])
         sizes = np.diff(first, append=len(order))
         rim = marked(len(edges), order[first[sizes == 1]]) & (start != end)
-        faces = topology.face_of_corner[corners]
+        faces = topology.face_of(corners)
         self.seam_edges, self.rim_edges, self.rim_faces = edges[~rim], edges[rim], faces[rim]
         a, b = order[first[sizes == 2]], order[first[sizes == 2] + 1]
         a, b = a[start[a] != end[a]], b[start[a] != end[a]]

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..geometry.arrays import NOTHING, Array
+from ..geometry.arrays import NOTHING, Array, blocks
 from ..geometry.mesh import Mesh, with_indices_in_range
 
 
@@ -34,7 +34,7 @@ def read_mesh(mesh: bpy.types.Mesh) -> Mesh:
 
 
 def _within(indices: Array, count: int) -> bool:
-    return not indices.size or indices.view(np.uint32).max() < count
+    return not indices.size or np.maximum.reduce(indices.view(np.uint32), None) < count
 
 
 def _read(attributes: Any, name: str, field: str, count: int, dtype: type = np.int32) -> Array:
@@ -49,16 +49,16 @@ def _all_of(size: int, edges: Array, verts: Array, corner_edges: Array) -> bool:
 
     A smaller face would turn back to its first corner before its group of `size` corners ends.
     """
-    if size == 3:
-        return _leads_on(edges, verts[1::3], verts[2::3], corner_edges[1::3])
-    return _leads_on(edges, verts[2::4], verts[3::4], corner_edges[2::4]) and _leads_on(
-        edges, verts[3::4], verts[::4], corner_edges[3::4]
-    )
-
-
-def _leads_on(edges: Array, start: Array, end: Array, along: Array) -> bool:
-    ends = edges.take(along, axis=0, mode="clip")
-    return not (ends[:, 0] ^ ends[:, 1] ^ start ^ end).any()
+    both_ends = edges.view(np.int64).ravel()
+    for span in blocks(len(verts) // size):
+        corners = slice(span.start * size, span.stop * size)
+        own, along = verts[corners], corner_edges[corners]
+        for corner in (1,) if size == 3 else (2, 3):
+            ends = both_ends.take(along[corner::size], mode="clip").view(np.int32)
+            after = own[(corner + 1) % size :: size]
+            if np.count_nonzero(ends[::2] ^ ends[1::2] ^ own[corner::size] ^ after):
+                return False
+    return True
 
 
 @lru_cache(maxsize=16)

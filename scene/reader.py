@@ -10,6 +10,7 @@ from ..geometry.mesh import Mesh, points_only
 from .arrays import read_mesh
 from .changes import Changes
 from .memory import KnownMeshes, Memory
+from .moves import Placement, unannounced, world_matrices
 from .needs import NO_NEEDS
 from .shading import Shading
 from .snapshot import FACELESS_GEOMETRY, Light, Parts, Placing, SceneObject, Snapshot, Source
@@ -28,15 +29,20 @@ def read_scene(memory: Memory, changes: Changes | None = None) -> Snapshot:
     """With `changes`, the meshes of objects that Blender has left alone aren't read again."""
     scene, view_layer = bpy.context.scene, bpy.context.view_layer
     assert scene and view_layer
+    unit, depsgraph = metres_per_unit(scene), bpy.context.evaluated_depsgraph_get()
+    conditions = unannounced(scene, unit) if changes else ()
+    last = changes.placement if changes and changes.only_moves(depsgraph) else None
+    if last and (moved := last.moved(depsgraph, conditions)):
+        return moved
     originals = sorted(rendered_objects(view_layer), key=lambda obj: obj.name_full)
-    with as_rendered(view_layer, originals):
+    with as_rendered(view_layer, originals) as switched:
         shading = Shading(scene)
         depsgraph = bpy.context.evaluated_depsgraph_get()
         # If reading fails, the changes taken are lost, so the old meshes must be lost with them.
         known, memory.meshes = memory.meshes, KnownMeshes([], {})
         meshes = _Meshes(known, changes.take(depsgraph) if changes else None)
         reader = _Reader([obj for obj in originals if not _is_only_copied(obj)], shading, meshes)
-        snapshot = reader.read(depsgraph, metres_per_unit(scene))
+        snapshot = reader.read(depsgraph, unit)
         memory.meshes = KnownMeshes(meshes.found, meshes.by_object)
     snapshot.world = shading.shader(scene.world) if scene.world else None
     position = reader.position
@@ -46,6 +52,8 @@ def read_scene(memory: Memory, changes: Changes | None = None) -> Snapshot:
             snapshot.collections[layer.name] = sorted(i for i in members if i is not None)
     if len(scene.objects) > len(position):
         snapshot.not_rendered = sorted(obj.name for obj in scene.objects if obj not in position)
+    if changes and not switched and all(obj.evaluated for obj in snapshot.objects):
+        changes.placement = reader.placement(snapshot, conditions)
     return snapshot
 
 
@@ -93,7 +101,8 @@ class _Reader:
         self.source_by_key: dict[tuple[int, int], int] = {}
         self.rows: list[tuple[int, int, int, int, int]] = []
         """A part each: the place in the depsgraph's list, owner, mesh, source and placing."""
-        self.lights: list[Light] = []
+        self.lights: list[tuple[int, Light]] = []
+        """Each with its place in the depsgraph's list."""
 
     def _describe_objects(self) -> list[SceneObject]:
         objects, taken = [], set()
@@ -115,7 +124,8 @@ class _Reader:
         return objects
 
     def read(self, depsgraph: Any, unit: float) -> Snapshot:
-        placed = _world_matrices(depsgraph, unit)
+        placed = world_matrices(depsgraph, unit)
+        self.listed = len(placed)
         own_places = [0] * len(self.objects)
         for place, instance in enumerate(depsgraph.object_instances):
             obj, copied = instance.object, instance.is_instance
@@ -134,7 +144,7 @@ class _Reader:
                 self._add(obj, owner, placing, place, copied)
             elif kind == "LIGHT":
                 lamp = self.shading.lamp(obj.data)
-                self.lights.append(Light(owner, obj.name, lamp, placed[place, :3, 3]))
+                self.lights.append((place, Light(owner, obj.name, lamp, placed[place, :3, 3])))
         matrices = placed[own_places] if len(placed) else np.empty((len(self.objects), 4, 4))
         for owner, described in enumerate(self.objects):
             if not described.evaluated:
@@ -144,10 +154,16 @@ class _Reader:
         places, owners, meshes, sources, placings = rows[np.lexsort((rows[:, 4], rows[:, 1]))].T
         parts = Parts(owners, meshes, sources, placings, placed[places])
         self._find_emitters(np.unique(owners[placings == Placing.SCATTERED]))
-        self.lights.sort(key=lambda light: light.owner)
+        self.lights.sort(key=lambda found: found[1].owner)
+        self.places = np.array(own_places, np.intp), places
+        lights = [light for _, light in self.lights]
         return Snapshot(
-            self.objects, matrices, self.meshes.found, self.sources, parts, self.lights, unit
+            self.objects, matrices, self.meshes.found, self.sources, parts, lights, unit
         )
+
+    def placement(self, snapshot: Snapshot, conditions: tuple[object, ...]) -> Placement:
+        lights = [place for place, _ in self.lights]
+        return Placement(snapshot, conditions, self.listed, *self.places, lights)
 
     def _find_emitters(self, scatterers: Array) -> None:
         """Geometry nodes may scatter on another object, given to the modifier or to a node."""
@@ -220,12 +236,3 @@ def _geometry(obj: Any) -> Mesh:
         return read_mesh(obj.to_mesh())
     finally:
         obj.to_mesh_clear()
-
-
-def _world_matrices(depsgraph: bpy.types.Depsgraph, unit: float) -> Array:
-    instances = depsgraph.object_instances
-    columns = np.empty(16 * len(instances), np.float32)
-    instances.foreach_get("matrix_world", columns)
-    matrices = columns.reshape(-1, 4, 4).transpose(0, 2, 1).astype(float, order="C")
-    matrices[:, :3] *= unit
-    return matrices

@@ -51,7 +51,7 @@ class Shader:
     needs: Needs
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Source:
     """The object that a part's mesh comes from."""
 

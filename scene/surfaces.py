@@ -38,6 +38,10 @@ class Surfaces:
         counts = np.array([mesh.triangle_count for mesh in self.snapshot.meshes], np.intp)
         return counts[self.snapshot.parts.mesh] * self.measures.measurable
 
+    @cached_property
+    def _weights(self) -> Array:
+        return self.triangle_counts + _PER_PIECE
+
     def facing(self, part: int) -> Facing:
         shells = self.measures.survey_of(part).shells
         return judge_facing(shells, self.rooms.get(part, np.zeros(len(shells), bool)))
@@ -76,7 +80,7 @@ class Surfaces:
 
     def in_batches(self, a: Array, b: Array) -> Iterator[tuple[Array, Forest, Array, Array]]:
         """Pairs of parts, as many at a time as memory allows: which, a forest, and their pieces."""
-        weights = self.triangle_counts + _PER_PIECE
+        weights = self._weights
         larger = np.where(weights[a] >= weights[b], a, b)
         stack = [np.argsort(larger, kind="stable")] if len(a) else []
         while stack:
@@ -96,6 +100,10 @@ class Surfaces:
         """A forest that holds these parts, and its own list of parts. Both lists are sorted."""
         if self._last is None or not np.isin(parts, self._last[0]).all():
             self._last = None
+            # Later questions are mostly about the rest, and one build is cheaper than several.
+            total = self._weights.sum()
+            if total <= min(_TRIANGLES_AT_A_TIME, 1.5 * self._weights[parts].sum()):
+                parts = np.flatnonzero(self.triangle_counts)
             self._last = parts, self._build(parts)
         return self._last
 

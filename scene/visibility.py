@@ -29,8 +29,8 @@ def rendered_objects(view_layer: bpy.types.ViewLayer) -> list[bpy.types.Object]:
 
 
 @contextmanager
-def as_rendered(view_layer: bpy.types.ViewLayer, objects: list[bpy.types.Object]) -> Iterator[None]:
-    """Set the viewport's switches to the render's, and back. Usually none differs."""
+def as_rendered(view_layer: bpy.types.ViewLayer, objects: list[bpy.types.Object]) -> Iterator[bool]:
+    """Set the viewport's switches to the render's, and back. Gives whether any differed."""
     with ExitStack() as undo:
         selected = list(view_layer.objects.selected)
         switches = list(_differing_switches(view_layer, objects))
@@ -53,7 +53,7 @@ def as_rendered(view_layer: bpy.types.ViewLayer, objects: list[bpy.types.Object]
         for obj in hidden:
             undo.callback(obj.hide_set, True, view_layer=view_layer)
             obj.hide_set(False, view_layer=view_layer)
-        yield
+        yield bool(switches or hidden)
 
 
 def _set(undo: ExitStack, owner: Any, switch: str, value: object) -> None:

@@ -17,6 +17,8 @@ Place = Sequence[str | int]
 
 _UPPER_CASE_KEYS = {"type"}
 _LOWER_CASE_PARENTS = {"checks"}
+_MOST_ENTRIES_REMEMBERED = 50_000
+_valid_entries: set[str] = set()
 _SYNONYMS = {
     "size": "dimensions",
     "position": "location",
@@ -49,9 +51,25 @@ def unknown(word: str, known: Iterable[str], place: Place) -> SceneCheckError:
 def validated(source: Any) -> dict[str, Any]:
     """A copy of the task, with types and severities in the schema's letter case."""
     task = _tidied(source, ())
-    if error := next(_validator().iter_errors(task), None):
-        raise _explained(error)
+    entries = task.get("objects") if isinstance(task, dict) else None
+    if not isinstance(entries, list) or len(entries) > _MOST_ENTRIES_REMEMBERED:
+        entries, rest = [], task
+    else:
+        rest = {**task, "objects": []}
+    _validate("task", rest, [])
+    # jsonschema is slow, and between two evaluations few entries change.
+    for index, entry in enumerate(entries):
+        if (key := repr(entry)) not in _valid_entries:
+            _validate("entry", entry, ["objects", index])
+            if len(_valid_entries) >= _MOST_ENTRIES_REMEMBERED:
+                _valid_entries.clear()
+            _valid_entries.add(key)
     return dict(task)
+
+
+def _validate(definition: str, value: Any, place: Place) -> None:
+    if error := next(_validator(definition).iter_errors(value), None):
+        raise _explained(error, place)
 
 
 def _tidied(value: Any, place: tuple[str | int, ...]) -> Any:
@@ -77,12 +95,12 @@ def _tidied(value: Any, place: tuple[str | int, ...]) -> Any:
 
 
 @cache
-def _validator() -> Any:
+def _validator(definition: str) -> Any:
     # Imported here: it is slow to load, and task-free evaluation doesn't need it.
     from jsonschema import Draft7Validator
 
     definitions = json.loads(SCHEMA_PATH.read_bytes())["definitions"]
-    return Draft7Validator(_inlined(definitions["task"], definitions))
+    return Draft7Validator(_inlined(definitions[definition], definitions))
 
 
 def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:
@@ -97,8 +115,8 @@ def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:
     return _inlined(definitions[schema["$ref"].rpartition("/")[2]], definitions) | own
 
 
-def _explained(error: Any) -> SceneCheckError:
-    place, schema, value = list(error.absolute_path), error.schema, error.instance
+def _explained(error: Any, within: Place) -> SceneCheckError:
+    place, schema, value = [*within, *error.absolute_path], error.schema, error.instance
     if error.validator == "additionalProperties":
         key = next(key for key in value if key not in schema["properties"])
         return unknown(key, schema["properties"], place)

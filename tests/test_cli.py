@@ -121,7 +121,7 @@ def test_bad_input_gets_one_line_and_changes_no_file(check, folder, line, words)
 
 
 def test_a_fault_of_ours_is_not_taken_for_a_failed_scene(check, monkeypatch):
-    monkeypatch.setattr(evaluation, "evaluate", lambda task: 1 / 0)
+    monkeypatch.setattr(evaluation.Evaluation, "run", lambda self: 1 / 0)
     code, _, err = check("good.blend")
     assert code == 2 and "ZeroDivisionError" in err and "Traceback" not in err
     assert "Traceback" in check("good.blend --verbose")[2]

@@ -114,6 +114,16 @@ def rounded(value):
     return pytest.approx(value, abs=1e-5) if isinstance(value, float) else value
 
 
+def assert_as_fresh(task, history):
+    resolved = evaluation.resolve_task(task)
+    remembered = evaluation.evaluate(resolved).to_dict()
+    fresh = evaluation.Evaluation(resolved, remember=False).run().to_dict()
+    assert remembered == rounded(fresh), history
+    assert "could not run" not in str(remembered)
+    if bpy.context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_after_any_edit_the_remembered_result_equals_a_fresh_one(seed):
     rng = np.random.default_rng(seed)
@@ -121,15 +131,25 @@ def test_after_any_edit_the_remembered_result_equals_a_fresh_one(seed):
     task, history = {}, []
     for _ in range(30):
         history.append(edit(rng, task))
-        resolved = evaluation.resolve_task(task)
-        remembered = evaluation.evaluate(resolved).to_dict()
-        assert remembered == rounded(
-            evaluation.Evaluation(resolved, remember=False).run().to_dict()
-        ), history
-        assert "could not run" not in str(remembered)
-        if bpy.context.mode != "OBJECT":
-            bpy.ops.object.mode_set(mode="OBJECT")
+        assert_as_fresh(task, history)
         bpy.ops.ed.undo_push()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_move_hides_no_other_edit(seed):
+    rng = np.random.default_rng(seed)
+    for _ in range(20):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        lamp("Lamp"), block("Room", (6, 6, 4), (1, 1, 1.9))
+        for i in range(6):
+            thing = block(f"Thing{i}", at=rng.uniform(0, 2, 3))
+            coat(thing, "Wood"), thing.modifiers.new("Thick", "SOLIDIFY")
+        task = {}
+        evaluation.evaluate(evaluation.resolve_task(task))
+        kind = edit(rng, task)
+        for obj in bpy.data.objects:
+            obj.location.x += rng.normal(0, 0.1)
+        assert_as_fresh(task, kind)
 
 
 def test_a_move_reads_no_mesh_and_measures_only_its_own_pairs(monkeypatch):
