@@ -5,13 +5,17 @@ The engine is imported on first use, so that enabling the add-on costs next to n
 
 import bpy
 
-from . import authoring, evaluate, export, fixing, pick, properties, select, showing, watch
+from . import authoring, evaluate, export, fixing, fold, pick, properties, select, showing, watch
 
 CLASSES = (
     properties.SceneCheckSettings,
     properties.SceneCheckSlot,
     properties.SceneCheckView,
+    properties.SceneCheckOptions,
     evaluate.SCENECHECK_OT_evaluate,
+    evaluate.SCENECHECK_OT_stop,
+    evaluate.SCENECHECK_OT_stop_on_escape,
+    fold.SCENECHECK_OT_toggle_fold,
     export.SCENECHECK_OT_export_csv,
     export.SCENECHECK_OT_export_json,
     pick.SCENECHECK_OT_pick_task,

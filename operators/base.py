@@ -6,7 +6,7 @@ import bpy
 
 from ..common.errors import SceneCheckError
 from ..common.text import Phrase, say
-from . import watch
+from .sidebar import redraw
 from .state import state_of
 from .voice import voice_of
 
@@ -26,7 +26,7 @@ class Action(bpy.types.Operator):
             self.report({"ERROR"}, say(error.text, voice))
             return {"CANCELLED"}
         finally:
-            watch.redraw()
+            redraw()
         if outcome:
             self.report({"INFO"}, outcome.say(voice))
         return {"FINISHED"}

@@ -1,10 +1,26 @@
-"""The main button."""
+"""The main button, and stopping what it started."""
 
+import math
 from typing import Any
 
+import bpy
+
 from ..common.text import Phrase, Text, counted
-from . import state
+from . import runner, state
 from .base import Action
+from .result import Result
+from .scope import chosen_scope
+from .sidebar import redraw
+
+
+def _verdict(result: Result) -> Phrase:
+    errors, warnings = result.counts["error"], result.counts["warning"]
+    verdict = Text("Passed")
+    if errors:
+        verdict = counted(errors, "Failed with {n} error", "Failed with {n} errors")
+    elif warnings:
+        verdict = counted(warnings, "Passed with {n} warning", "Passed with {n} warnings")
+    return Text("{verdict} (selection only)", verdict=verdict) if result.scope else verdict
 
 
 class SCENECHECK_OT_evaluate(Action):
@@ -15,10 +31,47 @@ class SCENECHECK_OT_evaluate(Action):
         "Changes nothing in the scene"
     )
 
+    def invoke(self, context: Any, _event: Any) -> set[Any]:
+        self.sliced = True
+        return self.execute(context)
+
+    def run(self, context: Any) -> Phrase | None:
+        scene, scope = context.scene, chosen_scope(context)
+        if not getattr(self, "sliced", False):
+            state.begin(scene, scope, keep_news=False)
+            state.advance(scene, math.inf)
+        elif runner.start(scene, scope, keep_news=False):
+            bpy.ops.scenecheck.stop_on_escape("INVOKE_DEFAULT")  # type: ignore[attr-defined]
+            return None
+        result: Any = state.state_of(scene).result
+        return _verdict(result)
+
+
+class SCENECHECK_OT_stop(Action):
+    bl_idname = "scenecheck.stop"
+    bl_label = "Stop"
+    bl_description = "Stop evaluating, and keep the previous result. Esc does the same"
+    bl_options = {"INTERNAL"}
+
     def run(self, context: Any) -> Phrase:
-        counts = state.evaluate_now(context.scene).counts
-        if counts["error"]:
-            return counted(counts["error"], "Failed with {n} error", "Failed with {n} errors")
-        if counts["warning"]:
-            return counted(counts["warning"], "Passed with {n} warning", "Passed with {n} warnings")
-        return Text("Passed")
+        runner.stop()
+        return Text("Evaluation stopped")
+
+
+class SCENECHECK_OT_stop_on_escape(bpy.types.Operator):
+    bl_idname = "scenecheck.stop_on_escape"
+    bl_label = "Stop"
+    bl_options = {"INTERNAL"}
+
+    def invoke(self, context: Any, _event: Any) -> set[Any]:
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Any, event: Any) -> set[Any]:
+        if not runner.is_running():
+            return {"CANCELLED", "PASS_THROUGH"}
+        if (event.type, event.value) != ("ESC", "PRESS"):
+            return {"PASS_THROUGH"}
+        runner.stop()
+        redraw()
+        return {"CANCELLED"}

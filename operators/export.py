@@ -13,7 +13,7 @@ from ..common.text import Phrase, Text
 from .base import ResultAction
 from .choice import task_file
 from .paths import RELATIVE, absolute
-from .state import state_of
+from .state import current_result, state_of
 
 if TYPE_CHECKING:
     from ..report.report import Report
@@ -38,7 +38,9 @@ class _Export(ResultAction):
     def invoke(self: Any, context: Any, _event: Any) -> set[Any]:
         if not self.filepath:
             scene_file = Path(bpy.data.filepath or "untitled")
-            self.filepath = str(scene_file.with_name(f"{scene_file.stem}_report{self.extension}"))
+            result: Any = state_of(context.scene).result
+            kind = "selection_report" if result.scope else "report"
+            self.filepath = str(scene_file.with_name(f"{scene_file.stem}_{kind}{self.extension}"))
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -46,8 +48,10 @@ class _Export(ResultAction):
         path = _destination(self.filepath, self.extension)
         if _is_task_file(path, context.scene):
             raise SceneCheckError(Text("{path} is the task itself; choose another name", path=path))
-        result: Any = state_of(context.scene).result
+        result = current_result(context.scene)
         self.write(result.report, path)
+        if result.scope:
+            return Text("Saved {path} (selection only)", path=path)
         return Text("Saved {path}", path=path)
 
 

@@ -1,5 +1,6 @@
 """The properties that the sidebar edits: the task on the scene, filters on the window manager."""
 
+from contextlib import suppress
 from typing import Any
 
 import bpy
@@ -12,8 +13,10 @@ from bpy.props import (
     StringProperty,
 )
 
-from . import state
+from ..common.errors import SceneCheckError
+from . import live, state
 from .paths import RELATIVE
+from .scope import chosen_scope
 from .voice import voice_of
 
 
@@ -57,6 +60,41 @@ class SceneCheckSettings(bpy.types.PropertyGroup):
         name="Task",
         description="Which task of the list to evaluate against",
         update=_task_changed,
+    )
+
+
+def _scope_chosen(options: Any, context: Any) -> None:
+    """Live goes on in the new scope at once. Otherwise the button takes it up."""
+    if options.live:
+        known = state.state_of(context.scene)
+        with suppress(SceneCheckError):
+            known.scope, known.tried_at = chosen_scope(context), -1
+
+
+def _live_switched(options: Any, context: Any) -> None:
+    known = state.state_of(context.scene)
+    if (known.scope is None) != (options.scope == "SCENE"):
+        _scope_chosen(options, context)
+    if known.result is None or known.result.stale:
+        known.tried_at = -1
+    if options.live:
+        live.start()
+
+
+class SceneCheckOptions(bpy.types.PropertyGroup):
+    scope: EnumProperty(
+        name="Scope",
+        description="Which objects to evaluate",
+        items=(
+            ("SCENE", "Scene", "Evaluate the whole scene"),
+            ("SELECTION", "Selection", "Evaluate only the selected objects and their children"),
+        ),
+        update=_scope_chosen,
+    )
+    live: BoolProperty(
+        name="Live",
+        description="Evaluate again shortly after each edit of the scene or the task",
+        update=_live_switched,
     )
 
 
@@ -133,6 +171,7 @@ class SceneCheckView(bpy.types.PropertyGroup):
 
 _ATTACHED: tuple[tuple[Any, str, Any, type], ...] = (
     (bpy.types.Scene, "scenecheck", PointerProperty, SceneCheckSettings),
+    (bpy.types.WindowManager, "scenecheck_options", PointerProperty, SceneCheckOptions),
     (bpy.types.WindowManager, "scenecheck_views", CollectionProperty, SceneCheckView),
 )
 
@@ -143,6 +182,5 @@ def attach() -> None:
 
 
 def detach() -> None:
-    state.forget_all()
     for owner, name, _kind, _group in _ATTACHED:
         delattr(owner, name)

@@ -2,42 +2,25 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import bpy
 
+from ..common.errors import SceneCheckError
+from . import saving
 from .choice import Choice, choose
-from .rows import Listing, Row, failure_rows, hierarchy_rows
-from .tracking import Tracker
+from .edits import Edits
+from .news import news_between
+from .result import Result, Run
+from .rows import Listing, failure_rows
+from .scope import Scope
 from .voice import voice_of
 
 if TYPE_CHECKING:
-    from ..checks.base.inspection import Inspection
     from ..report.finding import Finding
-    from ..report.report import Report
-    from ..task.model import Task
-
-
-class Result:
-    """One evaluation, with what the sidebar needs of it worked out once."""
-
-    def __init__(
-        self, scene: bpy.types.Scene, task: Task | None, report: Report, inspection: Inspection
-    ) -> None:
-        from ..checks import CHECKS
-
-        self.task = task
-        self.report = report
-        self.stale = False
-        self.inspection = inspection
-        self.tracker = Tracker(scene)
-        self.failure_type = report.failure_type
-        self.counts = Counter(finding.severity for finding in report.findings)
-        self.titles = {check.id: check.title for check in CHECKS.values()}
-        self.tree = hierarchy_rows(report.objects)
 
 
 @dataclass
@@ -46,6 +29,16 @@ class SceneState:
     result: Result | None = None
     failures: Listing = field(default_factory=Listing)
     hierarchy: Listing = field(default_factory=Listing)
+    hierarchy_is_filled: bool = False
+    edits: Edits = field(default_factory=Edits)
+    run: Run | None = None
+    problem: SceneCheckError | None = None
+    """Why the last evaluation gave up, if no button was there to say so."""
+    scope: Scope = None
+    """That of the last evaluation. Live and the fixes keep it, as a click on a row selects."""
+    keep_news: bool = False
+    tried_at: int = -1
+    """The count of edits when the last evaluation began."""
 
 
 _states: dict[str, SceneState] = {}
@@ -60,11 +53,15 @@ def _views() -> Any:
 
 
 def state_of(scene: bpy.types.Scene) -> SceneState:
-    return _states.setdefault(_key(scene), SceneState())
+    return _state_at(_key(scene))
 
 
 def state_behind(view: Any) -> SceneState:
-    return _states.setdefault(view.name, SceneState())
+    return _state_at(view.name)
+
+
+def _state_at(key: str) -> SceneState:
+    return _states.get(key) or _states.setdefault(key, SceneState())
 
 
 def view_of(scene: bpy.types.Scene) -> Any:
@@ -84,37 +81,74 @@ def forget_all() -> None:
 def refresh_choice(scene: bpy.types.Scene, reload: bool = False) -> bool:
     """Catch up with the scene's task. Returns whether it had changed."""
     state = state_of(scene)
+    if saving.is_under_way():
+        return False
     known = state.choice
     state.choice = choose(scene, Choice() if reload else known)
     if state.choice.problem:
-        state.result = None
+        state.result = state.run = None
+    if (state.choice.stamp, state.choice.task_id) != (known.stamp, known.task_id):
+        state.edits.note()
     return state.choice is not known
 
 
 def evaluate_now(scene: bpy.types.Scene) -> Result:
-    """Evaluate against the scene's task, and show the result."""
-    from ..evaluation import Evaluation, resolve_task
+    """Evaluate against the scene's task, in the scope of the last time, and show the result."""
+    begin(scene, state_of(scene).scope, keep_news=True)
+    result = advance(scene, math.inf)
+    assert result
+    return result
 
+
+def current_result(scene: bpy.types.Scene) -> Result:
+    """The result on show, or a new one if that is stale."""
+    context: Any = bpy.context
+    context.view_layer.update()
+    refresh_choice(scene)
+    result = state_of(scene).result
+    return result if result and not result.stale else evaluate_now(scene)
+
+
+def begin(scene: bpy.types.Scene, scope: Scope, keep_news: bool) -> None:
+    """Read the scene. With `keep_news`, a result that brings no news keeps the last one's."""
     state = state_of(scene)
-    state.result = None
-    refresh_choice(scene, reload=True)
-    if state.choice.problem:
-        raise state.choice.problem
-    evaluation = Evaluation(resolve_task(state.choice.task))
-    return show_report(scene, evaluation.run(), evaluation.inspection)
+    for other in _states.values():
+        other.run = None  # evaluations share what they remember
+    state.problem, state.scope, state.keep_news = None, scope, keep_news
+    try:
+        refresh_choice(scene, reload=True)
+        if state.choice.problem:
+            raise state.choice.problem
+        state.run = Run(scene, state.choice.task, scope, state.edits)
+    finally:
+        state.tried_at = state.edits.count
 
 
-def show_report(scene: bpy.types.Scene, report: Report, inspection: Inspection) -> Result:
+def advance(scene: bpy.types.Scene, seconds: float) -> Result | None:
+    """Go on with the scene's evaluation, and show its result if it ends."""
     state = state_of(scene)
-    state.result = Result(scene, state.choice.task, report, inspection)
+    run, state.run = state.run, None  # one that raises is over
+    assert run
+    if result := run.advance(seconds):
+        _show(scene, result)
+    else:
+        state.run = run
+    return result
+
+
+def _show(scene: bpy.types.Scene, result: Result) -> None:
+    state = state_of(scene)
+    before, state.result = state.result, result
+    if before and (before.scope, before.report.task_id) == (result.scope, result.report.task_id):
+        news = news_between(before.faults, result.faults)
+        result.news = before.news if state.keep_news and not news else news
     if _key(scene) not in _views():
         _views().add().name = _key(scene)
-    filter_failures(scene)
-    filter_hierarchy(scene)
-    return state.result
+    state.hierarchy_is_filled = False
+    filter_failures(scene, before.tracker.renamer(result.tracker) if before else str)
 
 
-def filter_failures(scene: bpy.types.Scene) -> None:
+def filter_failures(scene: bpy.types.Scene, rename: Callable[[str], str] = str) -> None:
     state, view, voice = state_of(scene), view_of(scene), voice_of(scene)
     if (result := state.result) is None:
         return
@@ -127,7 +161,15 @@ def filter_failures(scene: bpy.types.Scene) -> None:
     shown = {severity for severity in result.counts if getattr(view, f"show_{severity}")}
     findings = [finding for finding in result.report.findings if finding.severity in shown]
     rows = failure_rows(_search(findings, view.failures_search, wording))
-    _fill(state.failures, view.failures, rows)
+    _bind(state.failures, scene, "failures").replace(rows, rename)
+
+
+def hierarchy_of(scene: bpy.types.Scene) -> Listing:
+    """Filled on demand: measuring every object is wasted while the sub-panel is closed."""
+    state = state_of(scene)
+    if not state.hierarchy_is_filled:
+        filter_hierarchy(scene)
+    return state.hierarchy
 
 
 def filter_hierarchy(scene: bpy.types.Scene) -> None:
@@ -137,7 +179,8 @@ def filter_hierarchy(scene: bpy.types.Scene) -> None:
     rows = _search(
         result.tree, view.hierarchy_search, lambda row: result.tracker.last_name(row.name)
     )
-    _fill(state.hierarchy, view.hierarchy, rows)
+    _bind(state.hierarchy, scene, "hierarchy").replace(rows)
+    state.hierarchy_is_filled = True
 
 
 def _search(items: list[Any], typed: str, wording: Callable[[Any], str]) -> list[Any]:
@@ -147,10 +190,11 @@ def _search(items: list[Any], typed: str, wording: Callable[[Any], str]) -> list
     return [item for item in items if all(map(wording(item).casefold().__contains__, words))]
 
 
-def _fill(listing: Listing, slots: Any, rows: list[Row]) -> None:
+def _bind(listing: Listing, scene: bpy.types.Scene, slots: str) -> Listing:
     """Blender's list needs a slot per row; the rows themselves stay in Python."""
-    listing.resized = lambda length: _resize(slots, length)
-    listing.replace(rows)
+    key = _key(scene)
+    listing.resized = lambda length: _resize(getattr(_views()[key], slots), length)
+    return listing
 
 
 def _resize(slots: Any, length: int) -> None:

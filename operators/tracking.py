@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import bpy
 
 
@@ -9,13 +12,23 @@ class Tracker:
     """Keeps session ids, because undo invalidates references and names can change hands."""
 
     def __init__(self, scene: bpy.types.Scene) -> None:
-        self._uids: dict[str, int] = {}
-        self._last_names: dict[int, str] = {}
+        objects: Any = scene.objects
+        uids = [0] * len(objects)
+        objects.foreach_get("session_uid", uids)
+        self._last_names: dict[int, str] = dict(zip(uids, objects.keys(), strict=True))
+        self._uids = {name: uid for uid, name in self._last_names.items()}
+        if len(self._uids) < len(uids):  # a linked object shares its name with another
+            for obj in sorted(objects, key=lambda obj: obj.name_full, reverse=True):
+                self._uids[obj.name] = self._uids[obj.name_full] = obj.session_uid
         self._gone: set[int] = set()
-        for obj in scene.objects:
-            self._uids.setdefault(obj.name, obj.session_uid)
-            self._uids[obj.name_full] = obj.session_uid
-            self._last_names[obj.session_uid] = obj.name
+
+    def identity(self, name: str) -> int | str:
+        """What a rename leaves alone. A name that is no object's stands for itself."""
+        return self._uids.get(name, name)
+
+    def renamer(self, later: Tracker) -> Callable[[str], str]:
+        """From a name in this report to the same object's in a later one."""
+        return lambda name: later._last_names.get(self._uids.get(name, 0), name)
 
     def knows(self, name: str) -> bool:
         return name in self._uids

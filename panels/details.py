@@ -1,9 +1,11 @@
 """The active row in full: what is wrong, expected against actual, and how to fix it."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from ..common.text import Text
 from ..operators.rows import Row
+from ..operators.state import state_of
 from . import authoring, fixing, showing
 from .lists import draw_obstacles
 from .widgets import dimmed, fact, label, paragraph
@@ -16,10 +18,13 @@ MESSAGES_SHOWN = 5
 
 
 def draw_details(box: Any, context: Any, row: Row) -> None:
-    for finding in [row.finding] if row.finding else row.group[:MESSAGES_SHOWN]:
-        paragraph(box, finding.text, SEVERITY_ICONS[finding.severity], boxed=True)
-    if len(row.group) > MESSAGES_SHOWN:
-        dimmed(box, Text("and {n} more", n=len(row.group) - MESSAGES_SHOWN))
+    if row.members:
+        _draw_tally(box, context, row)
+    else:
+        for finding in [row.finding] if row.finding else row.group[:MESSAGES_SHOWN]:
+            paragraph(box, finding.text, SEVERITY_ICONS[finding.severity], boxed=True)
+        if len(row.group) > MESSAGES_SHOWN:
+            dimmed(box, Text("and {n} more", n=len(row.group) - MESSAGES_SHOWN))
     if row.finding:
         _draw_values(box, row.finding)
         column = box.column(align=True)
@@ -28,6 +33,16 @@ def draw_details(box: Any, context: Any, row: Row) -> None:
     for feature in fixing, showing, authoring:
         feature.draw_for_row(box, context, row)
     draw_obstacles(box, context, row)
+
+
+def _draw_tally(box: Any, context: Any, fold: Row) -> None:
+    """How often each check fails among like objects."""
+    result: Any = state_of(context.scene).result
+    column = box.column(align=True)
+    for (severity, check), count in Counter((f.severity, f.check) for f in fold.group).items():
+        line = column.row()
+        label(line, Text(result.titles.get(check, check)), icon=SEVERITY_ICONS[severity])
+        dimmed(line, f"× {count:,}")
 
 
 def _is_vector(value: Any) -> bool:

@@ -5,14 +5,15 @@ from typing import Any
 import bpy
 
 from ..common.text import Text
+from ..operators.result import Result
 from ..operators.rows import Row
-from ..operators.state import Result, state_of, view_of
+from ..operators.state import state_of, view_of
 from .details import draw_details
 from .fixing import draw_fix_all
 from .lists import draw_list, draw_object, draw_search
 from .showing import draw_toolbar
 from .widgets import ICON_WIDTH, ResultSubPanel, dimmed, fits, label, paragraph, spoken
-from .wording import SEVERITY_ICONS
+from .wording import NEW_ICON, SEVERITY_ICONS
 
 
 class SCENECHECK_UL_failures(bpy.types.UIList):
@@ -21,10 +22,15 @@ class SCENECHECK_UL_failures(bpy.types.UIList):
     ) -> None:
         state: Any = state_of(context.scene)
         row = state.failures.rows[slot.index]
-        if row.finding is None:
-            draw_object(layout, context, row)
+        line = layout.row(align=True)
+        if row.depth:
+            line.separator(factor=2 * row.depth)
+        if row.members:
+            _draw_fold(line, state, slot.index)
+        elif row.finding is None:
+            draw_object(line, context, row)
         else:
-            _draw_finding(layout.row(align=True), state.result, row)
+            _draw_finding(line, state.result, row)
 
     def draw_filter(self, context: Any, layout: Any) -> None:
         draw_search(layout, context, "failures")
@@ -33,12 +39,23 @@ class SCENECHECK_UL_failures(bpy.types.UIList):
 def _draw_finding(layout: Any, result: Result, row: Row) -> None:
     finding: Any = row.finding
     title = spoken(Text(result.titles.get(finding.check, finding.check)))
-    layout.separator(factor=2)
     label(layout, title, icon=SEVERITY_ICONS[finding.severity])
     if finding.other and finding.failure_type == "overlap":
         other = result.tracker.last_name(finding.other)
-        if fits(title + other, inset=4 * ICON_WIDTH):
+        if fits(title + other, inset=(3 + row.depth + result.is_new(finding)) * ICON_WIDTH):
             dimmed(layout, other)
+    if result.is_new(finding):
+        layout.label(icon=NEW_ICON)
+
+
+def _draw_fold(layout: Any, state: Any, index: int) -> None:
+    row = state.failures.rows[index]
+    arrow = "DOWNARROW_HLT" if state.failures.is_open(row) else "RIGHTARROW"
+    layout.operator("scenecheck.toggle_fold", text="", icon=arrow, emboss=False).index = index
+    label(layout, row.name, icon=SEVERITY_ICONS[row.group[0].severity])
+    dimmed(layout, f"× {len(row.members):,}")
+    if state.result.news.new and any(map(state.result.is_new, row.group)):
+        layout.label(icon=NEW_ICON)
 
 
 class SCENECHECK_PT_failures(ResultSubPanel):

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from ..common.text import Length, Text
-from ..operators.state import state_of
+from ..operators.state import hierarchy_of, state_of
 from .lists import draw_list, draw_object, draw_obstacles, draw_search
 from .widgets import ResultSubPanel, dimmed, fact, fits, spoken
 
@@ -48,8 +48,9 @@ class SCENECHECK_PT_hierarchy(ResultSubPanel):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         state: Any = state_of(context.scene)
+        row = hierarchy_of(context.scene).active
         draw_list(layout, context, "hierarchy")
-        if (row := state.hierarchy.active) is None:
+        if row is None:
             return
         box = layout.box()
         column = box.column(align=True)

@@ -3,9 +3,12 @@
 from typing import Any
 
 from ..common.text import Series, Text, counted
-from ..operators.state import Result, state_of
-from .widgets import Sidebar, dimmed, fact, label, paragraph
-from .wording import FAILURE_TYPES, TIERS
+from ..operators.result import Result, Run
+from ..operators.state import state_of
+from .widgets import Sidebar, dimmed, fact, label, paragraph, spoken
+from .wording import FAILURE_TYPES, NEW_ICON, TIERS
+
+FIXED_SHOWN = 3
 
 
 class SCENECHECK_PT_result(Sidebar):
@@ -14,27 +17,55 @@ class SCENECHECK_PT_result(Sidebar):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         state = state_of(context.scene)
-        row = layout.row()
-        row.scale_y = 1.5
-        row.operator("scenecheck.evaluate", icon="PLAY")
+        options = context.window_manager.scenecheck_options
+        split = layout.split(factor=0.72)
+        split.row().prop(options, "scope", expand=True)
+        split.prop(options, "live", toggle=True)
+        _draw_button(layout, state.run)
+        if state.problem:
+            paragraph(layout, state.problem.text, "ERROR")
         if state.result is None:
             return
-        outdated = state.result.task is not state.choice.task
-        if outdated:
-            paragraph(layout, Text("The task has changed. Evaluate again."), "FILE_REFRESH")
         box = layout.box()
-        box.active = not outdated
+        box.active = not state.result.stale
         _draw_verdict(box, state.result)
+        _draw_news(box, state.result)
         row = layout.row(align=True)
         row.operator("scenecheck.export_csv")
         row.operator("scenecheck.export_json")
+
+
+def _draw_button(layout: Any, run: Run | None) -> None:
+    row = layout.row(align=True)
+    row.scale_y = 1.5
+    if run is None:
+        row.operator("scenecheck.evaluate", icon="PLAY")
+    else:
+        row.progress(text=spoken(run.progress.stage), translate=False, factor=run.progress.share)
+        row.operator("scenecheck.stop", text="", icon="X")
+
+
+def _draw_news(box: Any, result: Result) -> None:
+    if not (news := result.news):
+        return
+    column = box.column(align=True)
+    if news.new:
+        label(column, counted(len(news.new), "{n} new fault", "{n} new faults"), icon=NEW_ICON)
+    if news.fixed:
+        label(column, counted(len(news.fixed), "{n} fixed", "{n} fixed"), icon="CHECKMARK")
+    for finding in news.fixed[:FIXED_SHOWN]:
+        title = Text(result.titles.get(finding.check, finding.check))
+        line = Text("{name}: {check}", name=finding.object, check=title)
+        paragraph(column, line, "BLANK1", boxed=True).active = False
 
 
 def _draw_verdict(box: Any, result: Result) -> None:
     column = box.column(align=True)
     row = column.row()
     verdict = row.row()
-    if result.failure_type:
+    if result.stale:  # in the verdict's place, so that nothing below it moves
+        label(verdict, Text("Out of date"), icon="FILE_REFRESH")
+    elif result.failure_type:
         verdict.alert = True
         label(verdict, Text("Failed"), icon="CANCEL")
         dimmed(row, counted(result.counts["error"], "{n} error", "{n} errors"))
@@ -42,6 +73,11 @@ def _draw_verdict(box: Any, result: Result) -> None:
         label(verdict, Text("Passed"), icon="CHECKMARK")
         if result.counts["warning"]:
             dimmed(row, counted(result.counts["warning"], "{n} warning", "{n} warnings"))
+    if result.scope:
+        size = counted(
+            result.scope_size, "Selection only: {n} object", "Selection only: {n} objects"
+        )
+        paragraph(column, size, "RESTRICT_SELECT_OFF", boxed=True)
     column.separator(factor=0.5)
     if result.failure_type:
         fact(column, Text("Main Fault"), FAILURE_TYPES[result.failure_type], boxed=True)

@@ -8,9 +8,9 @@ import blf
 import bpy
 
 from ..common.text import say
+from ..operators.sidebar import TAB
 from ..operators.state import state_of
 from ..operators.voice import voice_of
-from ..operators.watch import TAB
 from .wrapping import wrap
 
 # In pixels, at an interface scale of 1.

@@ -5,6 +5,7 @@ from typing import Any
 from ..common.text import Length, Series, Text
 
 SEVERITY_ICONS = {"error": "CANCEL", "warning": "ERROR", "info": "INFO"}
+NEW_ICON = "SOLO_ON"
 
 FAILURE_TYPES = {
     "no_output": Text("Empty scene"),

@@ -3,10 +3,10 @@ import json
 
 import bpy
 import pytest
-from scenes import add, block, collection, cuboid, opened
+from scenes import add, block, coat, collection, cuboid, opened
 
 import scenecheck
-from scenecheck.operators import state
+from scenecheck.operators import live, runner, state
 from scenecheck.operators.select import obstacle
 from scenecheck.operators.voice import voice_of
 
@@ -246,7 +246,7 @@ def test_the_hierarchy_lists_children_under_their_parent():
     block("Apple", at=(0, 0, 2), parent=block("Table", at=(0, 0, 0.5)))
     block("Chair", at=(3, 0, 0.5))
     evaluate()
-    rows = current().hierarchy.rows
+    rows = state.hierarchy_of(bpy.context.scene).rows
     assert [(row.name, row.depth) for row in rows] == [("Chair", 0), ("Table", 0), ("Apple", 1)]
     assert list(rows[2].measured["location"]) == pytest.approx([0, 0, 2])
     view().hierarchy_index = 2
@@ -295,3 +295,198 @@ def test_lengths_are_in_the_scene_units(system, unit, metres, spoken):
     units = bpy.context.scene.unit_settings
     units.system, units.length_unit = system, unit
     assert voice_of(bpy.context.scene).length(metres) == spoken
+
+
+def options():
+    return bpy.context.window_manager.scenecheck_options
+
+
+def is_stale():
+    bpy.context.view_layer.update()
+    return current().result.stale
+
+
+def bins(count, name="Bin"):
+    return [add(f"{name}.{i:03}", opened(cuboid()), at=(3 * i, 5, 0.5)) for i in range(count)]
+
+
+def news():
+    result = current().result
+    new = [f.object for f in result.report.findings if result.is_new(f)]
+    return [finding.object for finding in result.news.fixed], new
+
+
+@pytest.fixture
+def box():
+    made = block("Box", at=(0, 0, 0.5))
+    coat(made, "Wood")
+    made.modifiers.new("Bevel", "BEVEL").show_viewport = False
+    collection("Props").objects.link(block("Hidden", at=(3, 0, 0.5)))
+    bpy.data.objects["Hidden"].hide_viewport = True
+    bpy.context.view_layer.objects.active = made
+    evaluate()
+    assert not is_stale()
+    return made
+
+
+EDITS = {
+    "move": lambda box: setattr(box.location, "x", 1),
+    "rename": lambda box: setattr(box, "name", "Chest"),
+    "delete": lambda box: bpy.data.objects.remove(box),
+    "add": lambda box: block("New"),
+    "render switch": lambda box: setattr(box, "hide_render", True),
+    "modifier": lambda box: setattr(box.modifiers[0], "show_render", False),
+    "material": lambda box: setattr(box.active_material, "name", "Steel"),
+    "frame": lambda box: bpy.context.scene.frame_set(9),
+    "units": lambda box: setattr(bpy.context.scene.unit_settings, "scale_length", 2),
+    "exclude": lambda box: setattr(
+        bpy.context.view_layer.layer_collection.children["Props"], "exclude", True
+    ),
+    "undo": lambda box: (bpy.ops.ed.undo_push(), bpy.ops.ed.undo_push(), bpy.ops.ed.undo()),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_dates_the_result(box, edit):
+    EDITS[edit](box)
+    assert is_stale()
+    evaluate()
+    assert not is_stale()
+
+
+def test_selecting_hiding_and_changing_mode_are_no_edits(box):
+    box.hide_set(True)
+    box.hide_set(False)
+    box.select_set(True)
+    bpy.context.scene.cursor.location.x = 1
+    options().scope = "SELECTION"
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_mode(type="FACE")
+    bpy.ops.mesh.select_all(action="SELECT")
+    bpy.ops.object.mode_set(mode="OBJECT")
+    bpy.ops.object.mode_set(mode="EDIT")
+    assert not is_stale()
+    bpy.ops.mesh.subdivide()
+    assert is_stale()
+
+
+def test_another_task_dates_the_result(crate, use_task):
+    use_task(CRATE)
+    assert is_stale()
+
+
+def test_a_stale_result_is_not_exported(crate, tmp_path):
+    crate.name = "Barrel"
+    bpy.ops.scenecheck.export_csv(filepath=str(tmp_path / "out.csv"))
+    assert ("Crate", "presence") in table(tmp_path / "out.csv")
+
+
+def test_news_ignores_renames_and_outlives_a_run_that_brings_none():
+    first, second = bins(2)
+    evaluate()
+    view().failures_index = 3
+    second.name = "Ashcan"
+    state.evaluate_now(bpy.context.scene)
+    assert news() == ([], [])
+    assert current().failures.active.finding.object == "Ashcan"
+    bpy.data.objects.remove(first)
+    bins(1, "Tub")
+    for _ in range(2):
+        state.evaluate_now(bpy.context.scene)
+        assert news() == (["Bin.000"], ["Tub.000"])
+    evaluate()
+    assert news() == ([], [])
+
+
+def test_a_selection_holds_its_descendants_and_outlives_a_click():
+    parent, child, other = bins(3)
+    child.parent = parent
+    child.matrix_parent_inverse = parent.matrix_basis.inverted()
+    options().scope = "SELECTION"
+    with pytest.raises(RuntimeError, match="Nothing is selected"):
+        evaluate()
+    parent.select_set(True)
+    assert evaluate().scope == "selection"
+    other.select_set(True)
+    report = state.evaluate_now(bpy.context.scene).report
+    assert {finding.object for finding in report.findings} == {"Bin.000", "Bin.001"}
+
+
+def test_live_runs_once_per_edit(box, monkeypatch):
+    monkeypatch.setattr(live, "QUIET_SECONDS", 0)
+    monkeypatch.setattr(runner, "QUICK_SECONDS", 1e9)
+    options().live = True
+    before = current().result
+    live.follow()
+    assert current().result is before
+    box.scale.x = 2
+    assert is_stale()
+    live.follow()
+    after = current().result
+    assert not is_stale() and "scale" in listed()
+    live.follow()
+    assert current().result is after
+
+
+@pytest.fixture
+def under_way(box, monkeypatch):
+    monkeypatch.setattr(runner, "QUICK_SECONDS", 0)
+    before = current().result
+    assert runner.start(bpy.context.scene, None, keep_news=False)
+    return before
+
+
+def test_stopping_keeps_the_previous_result(under_way):
+    bpy.ops.scenecheck.stop()
+    assert runner.work() is None
+    assert current().result is under_way and not is_stale()
+
+
+def test_an_edit_during_a_run_dates_its_result(under_way, box):
+    bpy.data.objects.remove(box)
+    while runner.work():
+        pass
+    assert current().result is not under_way and is_stale()
+
+
+def test_loading_or_disabling_ends_a_run(under_way):
+    bpy.ops.wm.read_homefile(use_empty=True)
+    assert not runner.is_running()
+    runner.start(bpy.context.scene, None, keep_news=False)
+    scenecheck.unregister()
+    assert not bpy.app.timers.is_registered(runner.work)
+    assert not [h for h in bpy.app.handlers.undo_post if "scenecheck" in h.__module__]
+    scenecheck.register()
+
+
+def test_like_objects_fold_into_a_row_that_selects_them_all():
+    names = [obj.name for obj in bins(5)]
+    evaluate()
+    assert listed() == ["Bin"]
+    assert click("Bin") == names
+    bpy.ops.scenecheck.toggle_fold(index=0)
+    evaluate()
+    assert listed()[:3] == ["Bin", "Bin.000", "manifold"] and len(view().failures) == 11
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_stepping_visits_every_finding_and_wraps(direction):
+    names = [obj.name for obj in bins(5)][::direction]
+    evaluate()
+    visited = [current().failures.step(direction).name for _ in range(6)]
+    assert visited == [*names, names[0]]
+    assert view().failures_index == current().failures.index < len(view().failures)
+
+
+@pytest.mark.parametrize("copy", [False, True])
+def test_a_relative_task_survives_saving_elsewhere(use_task, tmp_path, copy):
+    (tmp_path / "task.json").write_text(json.dumps(CRATE))
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "scene.blend"))
+    settings().task_path = "//task.json"
+    evaluate()
+    (tmp_path / "v2").mkdir()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "v2/scene.blend"), copy=copy)
+    assert not state.refresh_choice(bpy.context.scene) and not is_stale()
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "v2/scene.blend"))
+    assert settings().task_path == "//../task.json"
+    assert evaluate().task_id == "crate"

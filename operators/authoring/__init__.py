@@ -1,0 +1,9 @@
+""""""
+
+
+def register() -> None:
+    pass
+
+
+def unregister() -> None:
+    pass
