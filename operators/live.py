@@ -13,7 +13,7 @@ QUIET_SECONDS = 0.3
 POLL_SECONDS = 0.1
 # A drag or a tool at work has one of these. An add-on that only listens to keys has none.
 _BUSY_OPTIONS = {"BLOCKING", "GRAB_CURSOR", "MACRO", "UNDO"}
-_BUSY_JOBS = "RENDER", "OBJECT_BAKE"
+_BUSY_JOBS: Any = "RENDER", "OBJECT_BAKE"
 
 
 def start() -> None:

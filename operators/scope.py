@@ -22,7 +22,8 @@ def objects_in(scope: Scope, scene: Any) -> list[Any]:
     """With their descendants. Empty for the whole scene, or once they are all deleted."""
     if scope is None:
         return []
-    found, children = [], defaultdict(list)
+    found: list[Any] = []
+    children: dict[Any, list[Any]] = defaultdict(list)
     for obj in scene.objects:
         (found if obj.session_uid in scope else children[obj.parent]).append(obj)
     for obj in found:

@@ -48,7 +48,7 @@ class SCENECHECK_PT_hierarchy(ResultSubPanel):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         state: Any = state_of(context.scene)
-        row = hierarchy_of(context.scene).active
+        row: Any = hierarchy_of(context.scene).active
         draw_list(layout, context, "hierarchy")
         if row is None:
             return

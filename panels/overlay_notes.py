@@ -11,8 +11,8 @@ from mathutils import Matrix
 
 from ..geometry.arrays import Array
 from ..operators.showing.sketch import Sketch
-from .overlay_pen import SHADOW, Colour, Stroke, colours
-from .widgets import FONT, spoken
+from .overlay_pen import SHADOW, Colour, Stroke, colours, own_matrix
+from .widgets import FONT, spoken, text_width
 
 # In pixels, at an interface scale of 1.
 TINY = 14
@@ -40,7 +40,7 @@ def _stamps() -> dict[str, Stroke]:
 def _stamp(name: str, at: Array, axes: Any, colour: Colour, alpha: float, width: float = 2) -> None:
     matrix = np.eye(4)
     matrix[:2, :2], matrix[:2, 3] = axes, at
-    with gpu.matrix.push_pop():
+    with own_matrix():
         gpu.matrix.multiply_matrix(Matrix(matrix.tolist()))
         _stamps()[name].draw(colour, alpha, width)
 
@@ -71,7 +71,8 @@ class _Page:
         depth = centres @ self.matrix[3, :3] + self.matrix[3, 3]
         across = np.linalg.norm(spots[:, 1] - spots[:, 0], axis=1) * per_metre
         at = at[self.sees(at) & (across < TINY * self.scale * depth)]
-        radius, chosen = RING * self.scale, []
+        radius = RING * self.scale
+        chosen: list[Array] = []
         while len(at) and len(chosen) <= MOST_RINGS:
             chosen.append(at[0])
             at = at[np.linalg.norm(at - at[0], axis=1) > 2 * radius]
@@ -90,8 +91,7 @@ class _Page:
         if not self.sees(at := self.pixels(point)):
             return
         padding = PADDING * self.scale
-        blf.size(FONT, self.font_size)
-        size = np.array([blf.dimensions(FONT, text)[0], self.font_size]) + 2 * padding
+        size = np.array([text_width(text, self.font_size), self.font_size]) + 2 * padding
         low = np.round(at + (LABEL_OFFSET * self.scale, -size[1] / 2))
         for other_low, other_high in sorted(self.plates, key=lambda plate: -plate[0][1]):
             if (low < other_high).all() and (low + size > other_low).all():
@@ -101,6 +101,7 @@ class _Page:
         _stamp("plate", low, np.diag(size), SHADOW, 0.75 * self.strength)
         _stamp("plate", low, np.diag([2 * self.scale, size[1]]), colour, self.strength)
         red, green, blue = ((1 + channel) / 2 for channel in colour)
+        blf.size(FONT, self.font_size)
         blf.color(FONT, red, green, blue, self.strength)
         blf.position(FONT, low[0] + padding + self.scale, low[1] + padding + 1.5 * self.scale, 0)
         blf.draw(FONT, text)

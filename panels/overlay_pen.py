@@ -13,6 +13,7 @@ from ..geometry.arrays import Array
 
 Colour = Sequence[float]
 SHADOW = (0.0, 0.0, 0.0)
+own_matrix: Any = gpu.matrix.push_pop
 # Vulkan and Metal draw wide lines and points only with these shaders. Before 4.5 there is no
 # point shader, and the plain one takes the size from the state.
 _HAS_POINT_SHADER = bpy.app.version >= (4, 5)
@@ -31,7 +32,7 @@ def colours(context: Any) -> tuple[Colour, Colour]:
 
 @cache
 def _shader(kind: str) -> Any:
-    return gpu.shader.from_builtin(_SHADERS[kind])  # type: ignore[arg-type]
+    return gpu.shader.from_builtin(_SHADERS[kind])
 
 
 class Stroke:
@@ -51,7 +52,8 @@ class Stroke:
         shader.bind()
         shader.uniform_float("color", (*colour, alpha))
         if self.kind == "LINES":
-            shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+            viewport: Any = gpu.state.viewport_get
+            shader.uniform_float("viewportSize", viewport()[2:])
             shader.uniform_float("lineWidth", width)
         elif self.kind == "POINTS":
             gpu.state.program_point_size_set(_HAS_POINT_SHADER)

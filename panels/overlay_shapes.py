@@ -8,7 +8,7 @@ import gpu
 from mathutils import Matrix
 
 from ..operators.showing.sketch import Shapes
-from .overlay_pen import SHADOW, Stroke, colours
+from .overlay_pen import SHADOW, Stroke, colours, own_matrix
 
 HIDDEN_STRENGTH = 0.4
 FILL_ALPHA = 0.45
@@ -46,7 +46,7 @@ def draw_sheets(context: Any, many: Sequence[Shapes], unit: float, strength: flo
     weight = max(strength, 0.6)
     gpu.state.blend_set("ALPHA")
     gpu.state.depth_mask_set(False)
-    with gpu.matrix.push_pop():
+    with own_matrix():
         view = gpu.matrix.get_model_view_matrix()
         gpu.matrix.load_matrix(_nudge(context) @ view @ Matrix.Scale(1 / unit, 4))
         passes: Any = ("GREATER", strength * HIDDEN_STRENGTH), ("LESS_EQUAL", strength)

@@ -67,19 +67,19 @@ def _room(inset: float) -> float:
     return float(width - (PANEL_MARGINS + inset) * context.preferences.system.ui_scale)
 
 
-def _width(text: str, font_size: float) -> float:
+def text_width(text: str, font_size: float) -> float:
     blf.size(FONT, font_size)
     measure: Any = blf.dimensions
     return float(measure(FONT, text)[0])
 
 
 def fits(text: str, inset: float = 0, share: float = 1) -> bool:
-    return _width(text, _font_size()) <= _room(inset) * share
+    return text_width(text, _font_size()) <= _room(inset) * share
 
 
 @lru_cache(maxsize=256)
 def _lines(text: str, room: float, font_size: float) -> list[str]:
-    wrapped = wrap(text, lambda line: _width(line, font_size) <= room)
+    wrapped = wrap(text, lambda line: text_width(line, font_size) <= room)
     lines = list(islice(wrapped, MOST_LINES + 1))
     return lines if len(lines) <= MOST_LINES else [*lines[:-1], "…"]
 

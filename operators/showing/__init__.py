@@ -16,7 +16,7 @@ _MANAGER: Any = bpy.types.WindowManager
 def register() -> None:
     for cls in CLASSES:
         bpy.utils.register_class(cls)
-    _MANAGER.scenecheck_overlay = EnumProperty(
+    _MANAGER.scenecheck_overlay = EnumProperty(  # type: ignore[func-returns-value]
         name="Overlay",
         description="Which failures are marked in the viewport",
         items=(

@@ -9,8 +9,9 @@ import bpy
 from ...common.errors import SceneCheckError
 from ...common.text import Phrase, Series, Text, counted
 from ..base import ResultAction
+from ..result import Result
 from ..select import _frame_selection, obstacle
-from ..state import Result, state_of
+from ..state import state_of
 
 if TYPE_CHECKING:
     from ...report.finding import Finding

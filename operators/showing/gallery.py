@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 
 import bpy
 
+from ..result import Result
 from ..rows import Listing, Row
-from ..state import Result
 
 if TYPE_CHECKING:
     from ...report.finding import Finding

@@ -95,7 +95,8 @@ def _read_by_nodes(obj: Any, mesh: Mesh) -> str | None:
     depsgraph = bpy.context.evaluated_depsgraph_get()
     readers = {obj, *(m.node_group for m in obj.modifiers if m.type == "NODES")}
     objects: Any = [other for other in bpy.data.objects if other.type == "MESH" and other != obj]
-    for other, users in bpy.data.user_map(subset=objects).items():
+    user_map: Any = bpy.data.user_map
+    for other, users in user_map(subset=objects).items():
         source: Any = other.evaluated_get(depsgraph)
         if users & readers and read_mesh(source.data).equals(mesh):
             return other.name

@@ -131,7 +131,7 @@ def _sizes(marks: Marks) -> Iterator[Label]:
         return
     edges = np.stack([marks.lines, marks.wanted_lines])[:, [4, 10, 8]]  # two on top, one upright
     lengths = np.linalg.norm(edges[:, :, 1] - edges[:, :, 0], axis=2)
-    for axis in np.flatnonzero(~np.isclose(*lengths, rtol=0.005)):
+    for axis in np.flatnonzero(~np.isclose(lengths[0], lengths[1], rtol=0.005)):
         for wanted in 0, 1:
             length = Length(float(lengths[wanted, axis]))
             yield Label(edges[wanted, axis].mean(axis=0), length, bool(wanted))

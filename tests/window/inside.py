@@ -116,7 +116,7 @@ def scroll(notches):
 
 
 def set_panel(class_name, opened):
-    """Python can't reach a panel's arrow, so it is registered anew, open or closed from the start."""
+    """Python can't reach a panel's arrow, so the panel is registered anew, open or closed."""
     panel = _panels.setdefault(class_name, getattr(bpy.types, class_name, None))
     bpy.utils.unregister_class(panel)
     panel.bl_options = set() if opened else {"DEFAULT_CLOSED"}
