@@ -8,11 +8,9 @@ from bpy.props import EnumProperty
 
 from ..common.text import Phrase, Text
 from .base import ResultAction
+from .framing import frame, scene_of_fault
 from .state import state_of
 from .tracking import Tracker
-
-# Blender frames tightly, which would leave part of the object behind the sidebar.
-STEP_BACK = 1.6
 
 
 def obstacle(context: Any, tracker: Tracker, name: str) -> Phrase | None:
@@ -30,17 +28,6 @@ def obstacle(context: Any, tracker: Tracker, name: str) -> Phrase | None:
     if obj.hide_select or all(collection.hide_select for collection in obj.users_collection):
         return Text("{name} is set to be unselectable", name=obj.name)
     return None
-
-
-def _frame_selection(context: Any) -> None:
-    if not isinstance(context.space_data, bpy.types.SpaceView3D):
-        return
-    region = [region for region in context.area.regions if region.type == "WINDOW"][-1]
-    if region.data.view_perspective == "CAMERA":
-        region.data.view_perspective = "PERSP"  # a camera locked to the view would move with it
-    with context.temp_override(region=region):
-        bpy.ops.view3d.view_selected()
-    region.data.view_distance *= STEP_BACK
 
 
 class SCENECHECK_OT_select(ResultAction):
@@ -69,5 +56,5 @@ class SCENECHECK_OT_select(ResultAction):
             obj.select_set(True)
         if objects:
             context.view_layer.objects.active = objects[0]
-            _frame_selection(context)
+            frame(context, scene_of_fault(state.result, row.finding))
         return next(filter(None, obstacles.values()), None)

@@ -25,13 +25,13 @@ def draw_details(box: Any, context: Any, row: Row) -> None:
             paragraph(box, finding.text, SEVERITY_ICONS[finding.severity], boxed=True)
         if len(row.group) > MESSAGES_SHOWN:
             dimmed(box, Text("and {n} more", n=len(row.group) - MESSAGES_SHOWN))
+    for feature in fixing, showing, authoring:  # first, as a short window cuts off the rest
+        feature.draw_for_row(box, context, row)
     if row.finding:
         _draw_values(box, row.finding)
         column = box.column(align=True)
         dimmed(column, Text("How to Fix"), "LEFT")
         paragraph(column, row.finding.advice, boxed=True)
-    for feature in fixing, showing, authoring:
-        feature.draw_for_row(box, context, row)
     draw_obstacles(box, context, row)
 
 

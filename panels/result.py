@@ -27,7 +27,6 @@ class SCENECHECK_PT_result(Sidebar):
         if state.result is None:
             return
         box = layout.box()
-        box.active = not state.result.stale
         _draw_verdict(box, state.result)
         _draw_news(box, state.result)
         row = layout.row(align=True)
@@ -49,6 +48,7 @@ def _draw_news(box: Any, result: Result) -> None:
     if not (news := result.news):
         return
     column = box.column(align=True)
+    column.active = not result.stale
     if news.new:
         label(column, counted(len(news.new), "{n} new fault", "{n} new faults"), icon=NEW_ICON)
     if news.fixed:
@@ -73,6 +73,8 @@ def _draw_verdict(box: Any, result: Result) -> None:
         label(verdict, Text("Passed"), icon="CHECKMARK")
         if result.counts["warning"]:
             dimmed(row, counted(result.counts["warning"], "{n} warning", "{n} warnings"))
+    column = column.column(align=True)
+    column.active = not result.stale
     if result.scope:
         size = counted(
             result.scope_size, "Selection only: {n} object", "Selection only: {n} objects"

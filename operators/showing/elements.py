@@ -9,8 +9,9 @@ import bpy
 from ...common.errors import SceneCheckError
 from ...common.text import Phrase, Series, Text, counted
 from ..base import ResultAction
+from ..framing import frame
 from ..result import Result
-from ..select import _frame_selection, obstacle
+from ..select import obstacle
 from ..state import state_of
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class SCENECHECK_OT_select_elements(ResultAction):
         except SceneCheckError:
             _set_mode(context, mode)
             raise
-        _frame_selection(context)
+        frame(context)
         values = {"elements": _counts(elements), "name": obj.name}
         if revealed:
             return Text("Revealed the hidden parts of {name}, and selected {elements}", **values)

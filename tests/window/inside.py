@@ -161,5 +161,6 @@ _server = _serve()
 bpy.context.preferences.view.show_splash = False
 bpy.context.preferences.view.show_tooltips = False
 bpy.context.preferences.view.smooth_view = 0
+bpy.context.preferences.system.viewport_aa = "OFF"  # the processor does the drawing
 bpy.context.preferences.view.filebrowser_display_type = "SCREEN"  # Xvfb has no window manager
 bpy.app.timers.register(_step, persistent=True)
