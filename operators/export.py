@@ -45,7 +45,7 @@ class _Export(ResultAction):
         return {"RUNNING_MODAL"}
 
     def run(self: Any, context: Any) -> Phrase:
-        path = _destination(self.filepath, self.extension)
+        path = destination(self.filepath, self.extension)
         if _is_task_file(path, context.scene):
             raise SceneCheckError(Text("{path} is the task itself; choose another name", path=path))
         result = current_result(context.scene)
@@ -55,7 +55,7 @@ class _Export(ResultAction):
         return Text("Saved {path}", path=path)
 
 
-def _destination(typed: str, extension: str) -> str:
+def destination(typed: str, extension: str) -> str:
     if not os.path.basename(typed.strip()):
         raise SceneCheckError(Text("Give the file a name"))
     path = absolute(typed)

@@ -68,6 +68,14 @@ def to_ratio(value: float | str) -> float:
     return share / 100 if match[2] else share
 
 
+def to_number(text: str) -> float:
+    """With a decimal point or a decimal comma. A whole number comes back as an int."""
+    if not (match := re.fullmatch(rf"([-+]?)\s*({_NUMBER})", _plain(text))):
+        raise SceneCheckError(Text('"{value}" is not a number', value=text))
+    number = -_number(match[2]) if match[1] == "-" else _number(match[2])
+    return int(number) if number.is_integer() else number
+
+
 def _plain(text: str) -> str:
     """Without letter case, full-width forms or a typographic minus."""
     return unicodedata.normalize("NFKC", text).strip().casefold().replace("−", "-")

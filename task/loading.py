@@ -23,7 +23,10 @@ def load_tasks(path: StrPath, check_ids: Collection[str]) -> list[Task]:
 
 
 def read_text(path: StrPath) -> str:
-    data = read_bytes(path, LIMIT_MB)
+    return decoded(read_bytes(path, LIMIT_MB), path)
+
+
+def decoded(data: bytes, path: StrPath) -> str:
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:

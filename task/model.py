@@ -89,6 +89,8 @@ class Task:
     units: str = "m"
     tolerance: Tolerance = Tolerance()
     checks: Mapping[str, str] = field(default_factory=dict)
+    allowed: frozenset[tuple[str, str, str | None]] = frozenset()
+    """Single findings that are waived: object, check, and the other object or None for any."""
     goal: Mapping[str, Any] | None = None
     named: Mapping[str, tuple[Entry, ...]] = field(default_factory=dict)
     """For each name that an entry points at, the entries that it means."""

@@ -28,6 +28,7 @@ def parse_task(source: Any, default_id: str, check_ids: Collection[str]) -> Task
         units=units,
         tolerance=reader.tolerance(spec, Tolerance(), []),
         checks=reader.checks(spec, []),
+        allowed=frozenset(reader.allowed(spec)),
         goal=spec.get("goal"),
         source=source,
     )
@@ -103,6 +104,12 @@ class _Reader:
             if check not in self.check_ids:
                 raise unknown(check, self.check_ids, [*place, "checks"])
         return checks
+
+    def allowed(self, spec: Json) -> Iterator[tuple[str, str, str | None]]:
+        for index, waiver in enumerate(spec.get("allow", ())):
+            if waiver["check"] not in self.check_ids:
+                raise unknown(waiver["check"], self.check_ids, ["allow", index, "check"])
+            yield waiver["object"], waiver["check"], waiver.get("other")
 
     def relations(self, spec: Json, place: Place) -> Iterator[Relation]:
         yield from (Relation(kind, spec[kind]) for kind in NAMED_RELATIONS if kind in spec)

@@ -89,6 +89,8 @@ def _tidied(value: Any, place: tuple[str | int, ...]) -> Any:
             return value.strip().upper()
         if place[-2] in _LOWER_CASE_PARENTS:
             return value.strip().lower()
+        if place[0] == "allow":  # its names are exact, even a blank one
+            return value.strip().lower() if place[-1] == "check" else value
         if value.isspace():
             return ""
     return value
@@ -127,5 +129,8 @@ def _explained(error: Any, within: Place) -> SceneCheckError:
     shown = shown if len(shown) <= 60 else f"{shown[:57]}..."
     if error.validator == "minimum" and value < 0:
         return error_at(place, Text("{value} is negative", value=shown))
-    wanted = f"one of {', '.join(schema['enum'])}" if "enum" in schema else schema["title"]
+    if "enum" in schema:
+        wanted = Text("one of {names}", names=", ".join(schema["enum"]))
+    else:
+        wanted = Text(schema["title"].replace("{", "{{").replace("}", "}}"))
     return error_at(place, Text("expected {wanted}, found {value}", wanted=wanted, value=shown))

@@ -1,7 +1,7 @@
 """Hold the engine to a folder of real files: python tools/check_corpus.py FOLDER
 
 The folder's index.csv gives each file's object and triangle counts. Non-manifold edges and
-volumes are compared with bmesh.
+volumes are compared with bmesh. Then Task from Scene is held to each file.
 """
 
 import csv
@@ -16,6 +16,7 @@ os.environ["BLENDER_USER_RESOURCES"] = USER_FOLDER.name
 
 import bpy  # noqa: E402  # isort: skip  (it must load before bmesh)
 import bmesh  # noqa: E402
+from prove_drafts import unfaithful  # noqa: E402
 
 import scenecheck  # noqa: E402
 from scenecheck.scene.opening import open_scene  # noqa: E402
@@ -74,6 +75,7 @@ def main(folder):
                 print(f"Too new for this Blender: {error}")
                 continue
             problems = list(disagreements(row, scenecheck.evaluate()))
+            problems += unfaithful(Path(USER_FOLDER.name, f"{row['file']}.json"))
             for problem in problems:
                 print(f"FAIL {row['file']}: {problem}")
             passed, failed = passed + (not problems), failed + bool(problems)
@@ -82,4 +84,8 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    scenecheck.register()
+    try:
+        sys.exit(main(Path(sys.argv[1])))
+    finally:
+        scenecheck.unregister()

@@ -23,7 +23,7 @@ def grade(inspection: Inspection, check: Check, fault: Fault) -> Finding | None:
     own = [each.checks[check.id] for each in entries if each.checks.get(check.id) != general]
     setting = max(own, key=(*SEVERITIES, "off").index) if own else general
     severity = setting or fault.severity or check.severity
-    if severity == "off":
+    if severity == "off" or _is_allowed(task, check, name or WHOLE_SCENE, other):
         return None
     unlisted = task.entries and objects and not entries and not check.on_unlisted
     limits = severity, fault.at_most, "warning" if unlisted else "error"
@@ -44,6 +44,13 @@ def grade(inspection: Inspection, check: Check, fault: Fault) -> Finding | None:
         targets=tuple(inspection.names[obj] for obj in targets),
         elements=fault.elements,
         marks=fault.marks,
+    )
+
+
+def _is_allowed(task: Task, check: Check, name: str, other: str | None) -> bool:
+    sides = [(name, other), (other, name)] if check.on_pairs else [(name, other)]
+    return any(
+        (a, check.id, b) in task.allowed or (a, check.id, None) in task.allowed for a, b in sides
     )
 
 
