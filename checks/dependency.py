@@ -54,6 +54,8 @@ def _fault(on: Subject | None, name: Phrase | str, unmet: Needs, disk: Disk) -> 
             "Put the library back and reopen this file, or right-click it in the Outliner's "
             "Blender File view and choose Relocate."
         )
+    elif gone and gone[0].kind == Kind.BAKE:
+        advice = Text("Put the folder back, or delete the bake and bake it again.")
     paths = list(dict.fromkeys(need.written for need in ordered))
     return Fault(on, text, expected=paths, cause=ordered[0].kind.name.lower(), advice=advice)
 
@@ -68,6 +70,8 @@ def _called(need: Need) -> Phrase:
             return Text("the font {file}", file=need.name)
         case Kind.CACHE | Kind.POINT_CACHE:
             return Text("the cache {file}", file=need.name)
+        case Kind.BAKE:
+            return Text("the baked simulation in {folder}", folder=need.name)
     return Text("the file {file}", file=need.name)
 
 
@@ -77,9 +81,9 @@ CHECK = Check(
     failure_type="missing_dependency",
     severity="error",
     finds=Text(
-        "A library, image, UDIM tile, font, cache, IES file or OSL script that a rendered object "
-        "or the world needs is gone. More than ten objects that lack the same files share one "
-        "finding, unless the task lists them apart."
+        "A library, image, UDIM tile, font, cache, baked cloth or fluid, IES file or OSL script "
+        "that a rendered object or the world needs is gone. More than ten objects that lack the "
+        "same files share one finding, unless the task lists them apart."
     ),
     why=Text("Missing images render pink, and missing libraries and caches render nothing."),
     fix=Text("Use File > External Data > Find Missing Files, or put the file back."),

@@ -7,12 +7,17 @@ from ..common.text import Length, Text, counted
 from ..geometry import boxes
 from ..geometry.arrays import Array, best, components, marked, offsets
 from ..geometry.forest import ROUNDING
-from ..geometry.proximity import Gaps, touches
+from ..geometry.proximity import Gaps, shortest_gaps, touches
 from ..report.finding import Marks
 from ..scene import gaps
 from .base.check import Check, Fault
 from .base.inspection import Inspection
 from .base.layout import Layout
+
+_NEAR_MISS = 0.1
+"""Metres."""
+_MOST_EXPLAINED = 20
+"""With more afloat than this, the scene is a cloud of things, and near misses mean nothing."""
 
 
 def run(inspection: Inspection) -> Iterator[Fault]:
@@ -32,7 +37,7 @@ def run(inspection: Inspection) -> Iterator[Fault]:
     bases = afloat[best(stack[afloat], -bottom[afloat])]
     bases = np.array([n for n in bases.tolist() if not _relation_reports_it(layout, n)], np.intp)
     ground = np.where(bottom[bases] > 0, max(lowest, 0), lowest)
-    fall = _falls(inspection, bases, stack, bottom[bases] - ground)
+    fall, landing = _falls(inspection, bases, stack, bottom[bases] - ground)
     carried = np.bincount(stack)[stack[bases]] - 1
     for i, number in enumerate(bases.tolist()):
         body, gap, ends = layout.body(number), float(fall.length[i]), fall.ends[..., i]
@@ -41,9 +46,15 @@ def run(inspection: Inspection) -> Iterator[Fault]:
             ends = np.array([[*foot, bottom[number]], [*foot, ground[i]]])
             text = Text("{name} floats {gap} above the ground", name=body.name, gap=Length(gap))
         else:
+            other = layout.body(int(layout.body_of_part[landing[i]])).name
             text = Text(
-                "{name} floats {gap} above what is under it", name=body.name, gap=Length(gap)
+                "{name} floats {gap} above {other}", name=body.name, gap=Length(gap), other=other
             )
+        advice = None
+        if len(bases) <= _MOST_EXPLAINED and (near := _near_miss(inspection, number, stack, gap)):
+            names = {"problem": text, "other": layout.body(near[1]).name}
+            text = Text("{problem} and misses {other} by {gap}", gap=Length(near[0]), **names)
+            advice = Text("If it hangs or is mounted there, move it until they touch.")
         if carried[i]:
             load = counted(carried[i], "{n} other object", "{n} other objects")
             text = Text("{problem}, with {load}", problem=text, load=load)
@@ -53,7 +64,16 @@ def run(inspection: Inspection) -> Iterator[Fault]:
             if carried[i]
             else ()
         )
-        yield Fault(body, text, expected=0, actual=gap, unit="length", marks=marks, also=company)
+        yield Fault(
+            body,
+            text,
+            expected=0,
+            actual=gap,
+            unit="length",
+            marks=marks,
+            also=company,
+            advice=advice,
+        )
 
 
 def _stacks(inspection: Inspection, grounded: Array) -> Array:
@@ -89,7 +109,9 @@ def _relation_reports_it(layout: Layout, number: int) -> bool:
     return entry.checks.get("relation") != "off" and any(r.kind == "on" for r in entry.relations)
 
 
-def _falls(inspection: Inspection, bases: Array, stack: Array, to_ground: Array) -> Gaps:
+def _falls(
+    inspection: Inspection, bases: Array, stack: Array, to_ground: Array
+) -> tuple[Gaps, Array]:
     """How far each base can fall before something outside its own stack stops it."""
     layout, usable = inspection.layout, np.flatnonzero(inspection.layout.surfaced)
     columns = layout.boxes[bases]
@@ -102,7 +124,24 @@ def _falls(inspection: Inspection, bases: Array, stack: Array, to_ground: Array)
         (inspection.surface(layout.body(n)), parts)
         for n, parts in zip(bases.tolist(), under, strict=False)
     ]
-    return gaps.drops(inspection.surfaces, sets, np.zeros(len(sets)), to_ground * (1 + 1e-5))
+    return gaps.landings(inspection.surfaces, sets, np.zeros(len(sets)), to_ground * (1 + 1e-5))
+
+
+def _near_miss(
+    inspection: Inspection, number: int, stack: Array, fall: float
+) -> tuple[float, int] | None:
+    """The gap to a body that is far nearer than the fall, as a wall is to its picture."""
+    layout, part_boxes = inspection.layout, inspection.measures.part_boxes
+    within = min(_NEAR_MISS, fall / 4)
+    near = np.flatnonzero(layout.surfaced & (boxes.gaps(part_boxes, layout.boxes[number]) < within))
+    near = near[stack[layout.body_of_part[near]] != stack[number]]
+    own = inspection.surface(layout.body(number))
+    i, j = boxes.meeting(boxes.grown(part_boxes[own], within), part_boxes[near])
+    settings = np.full(len(i), within), np.zeros(len(i))
+    found = inspection.surfaces.ask(shortest_gaps, own[i], near[j], *settings)
+    bodies = layout.body_of_part[near[j]].tolist()
+    misses = ((gap, body) for (gap, _), body in zip(found, bodies, strict=True) if gap < within)
+    return min(misses, default=None)
 
 
 CHECK = Check(

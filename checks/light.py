@@ -98,6 +98,8 @@ def _darkness(lamp: Lamp) -> Phrase | None:
         return Text("it is set to {power}", power=_power(lamp, round(lamp.energy, 6)))
     if max(lamp.color) < _FAINTEST:
         return Text("its colour is black")
+    if not lamp.reaches_anything:
+        return Text("its ray visibility or its influence is all off")
     return None if lamp.nodes_emit else Text("its nodes emit nothing")
 
 
@@ -105,6 +107,8 @@ def _dark(on: int | Body, name: str, light: Light) -> Fault:
     reason = _darkness(light.lamp)
     text = Text("{name} gives no light: {reason}", name=_called(name, light), reason=reason)
     advice = Text("Raise its power, exposure or emission strength, and give it a colour.")
+    if not light.lamp.reaches_anything:
+        advice = Text("Switch on Diffuse under Ray Visibility (Cycles) or Influence (EEVEE).")
     return Fault(on, text, cause="dark", advice=advice)
 
 

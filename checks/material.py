@@ -8,7 +8,7 @@ from ..geometry.arrays import Array
 from ..scene.snapshot import Shader, Snapshot
 from ..task.bodies import Body
 from ..task.model import Entry
-from ..task.names import is_called
+from ..task.names import NameIndex, is_called
 from .base.check import Check, EachBody, Fault
 from .base.crowds import MOST_ROWS_PER_CAUSE, crowd
 from .base.elements import Offenders, mesh_fault, subject
@@ -26,6 +26,7 @@ _EMPTY_SLOT: dict[str, Any] = {
 
 def run(inspection: Inspection) -> Iterator[Fault]:
     yield from _EACH_BODY(inspection)
+    yield from _matched_by_a_word(inspection)
     yield from _empty_slots(inspection)
 
 
@@ -40,11 +41,36 @@ def judge(inspection: Inspection, entry: Entry, body: Body) -> Iterator[Fault]:
     parts = snapshot.parts_of(body.members)
     used = snapshot.shaders_of(parts)
     names = sorted({shader.name for shader in used})
-    if absent := [w for w in entry.materials if not any(is_called(name, w) for name in names)]:
+    if absent := [wanted for wanted, like in _not_named(entry, names).items() if not like]:
         text = _absence(snapshot, body, parts, absent, names)
         yield Fault(body, text, expected=list(entry.materials), actual=names, cause="absent")
     if entry.procedural and (pictured := [shader for shader in used if shader.images]):
         yield _not_procedural(body, pictured)
+
+
+def _not_named(entry: Entry, used: list[str]) -> dict[str, list[str]]:
+    """The entry's materials that none is called, each with those that hold its words."""
+    lacking = [w for w in entry.materials if not any(is_called(name, w) for name in used)]
+    # `Dark Wood` can't stand in for `Wood` when the entry asks for both.
+    spare = [name for name in used if not any(is_called(name, w) for w in entry.materials)]
+    return {wanted: [spare[i] for i in NameIndex(spare).find_words(wanted)] for wanted in lacking}
+
+
+def _matched_by_a_word(inspection: Inspection) -> Iterator[Fault]:
+    snapshot = inspection.snapshot
+    for entry, bodies in inspection.match.bodies.items():
+        for body in bodies if entry.materials else ():
+            used = sorted(snapshot.materials_of(snapshot.parts_of(body.members)))
+            if loose := {wanted: like for wanted, like in _not_named(entry, used).items() if like}:
+                text = Text(
+                    "On {name}, {wanted} was matched only by a word in {used}",
+                    name=body.name,
+                    wanted=some(list(loose)),
+                    used=some(sorted({name for like in loose.values() for name in like})),
+                )
+                advice = Text("Rename the material, or list it in the task by its full name.")
+                details: dict[str, Any] = {"expected": list(entry.materials), "actual": used}
+                yield Fault(body, text, cause="words", advice=advice, at_most="warning", **details)
 
 
 def _absence(
@@ -131,7 +157,7 @@ CHECK = Check(
     severity="error",
     finds=Text(
         "A listed material is on no face, or a procedural body uses an image texture. Faces on an "
-        "empty slot are a warning."
+        "empty slot are a warning, and so is a name that fits only by a word, as Oak_Wood for Wood."
     ),
     why=Text("A material shows only on the faces that it is assigned to."),
     fix=Text("Add the material to a slot. In Edit Mode, select its faces and click Assign."),

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import cache
+from glob import escape
 from typing import Any
 
 import bpy
@@ -92,15 +93,16 @@ class Dependencies:
             lost = block.name if block.is_missing else ""
             yield Need(Kind.LIBRARY, library.filepath, _library_path(library), lost)
 
-    def _file(self, kind: Kind, written: str, owner: Any) -> Need | None:
+    def _file(self, kind: Kind, written: str, owner: Any, files: str = "") -> Need | None:
         if not written:
             return None
         library = owner.library
         blend = _library_path(library) if library else bpy.data.filepath
-        return Need(kind, written, _absolute(written, blend))
+        return Need(kind, written, _absolute(written, blend), files=files)
 
     def _object(self, obj: Any) -> Uses:
-        yield obj.data
+        if obj.type != "EMPTY":  # its image is a reference for modelling, and never renders
+            yield obj.data
         if obj.instance_type == "COLLECTION":
             yield obj.instance_collection
         for constraint in obj.constraints:
@@ -120,9 +122,23 @@ class Dependencies:
         elif modifier.type == "PARTICLE_SYSTEM":
             simulation = modifier.particle_system
             yield simulation.settings
-        if (points := getattr(simulation, "point_cache", None)) and points.use_external:
-            start = os.path.join(points.filepath, points.name)
-            yield self._file(Kind.POINT_CACHE, start, obj)
+        elif modifier.type == "FLUID" and modifier.fluid_type == "DOMAIN":
+            domain = modifier.domain_settings
+            if domain.cache_type != "REPLAY" and domain.has_cache_baked_data:
+                yield self._file(Kind.BAKE, domain.cache_directory, obj, "data/*")
+        if points := getattr(simulation, "point_cache", None):
+            yield self._point_cache(points, obj)
+
+    def _point_cache(self, points: Any, obj: Any) -> Need | None:
+        if points.use_external:
+            return self._file(Kind.POINT_CACHE, os.path.join(points.filepath, points.name), obj)
+        if not (points.use_disk_cache and points.is_baked):
+            return None
+        linked = obj.library and points.use_library_path
+        blend = _library_path(obj.library) if linked else bpy.data.filepath
+        folder = f"//blendcache_{os.path.basename(blend).removesuffix('.blend')}"
+        files = f"{escape(points.name) or obj.name.encode().hex().upper()}_*.bphys"
+        return Need(Kind.BAKE, folder, _absolute(folder, blend), files=files)
 
     def _geometry_nodes(self, modifier: Any, obj: Any) -> Uses:
         tree = modifier.node_group

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..geometry import boxes, proximity
+from ..geometry import boxes, proximity, transforms
 from ..geometry.arrays import NOTHING, Array, marked, norm, owners, places_in_runs
 from ..geometry.penetration import APART, examine
 from ..geometry.proximity import Gaps
@@ -85,6 +85,12 @@ def from_points(surfaces: Surfaces, points: Array, sets: Sequence[Array]) -> Gap
 
 def drops(surfaces: Surfaces, sets: PartSets, sunk: Array, within: Array) -> Gaps:
     """How far each first set can fall before the second carries it. See `proximity.drops`."""
+    return landings(surfaces, sets, sunk, within)[0]
+
+
+def landings(surfaces: Surfaces, sets: PartSets, sunk: Array, within: Array) -> tuple[Gaps, Array]:
+    """As `drops`, with the part that ends each finite fall."""
+    landing = np.zeros(len(sets), np.intp)
     part_boxes = surfaces.measures.part_boxes
     margins = np.zeros((len(sets), 2, 3))
     margins[:, 0, 2], margins[:, 1, 2] = -np.minimum(within, 1e12), sunk
@@ -94,9 +100,12 @@ def drops(surfaces: Surfaces, sets: PartSets, sunk: Array, within: Array) -> Gap
         pairs = pairs[least[pairs] < gaps.length[question[pairs]]]
         asked = question[pairs]
         settings = sunk[asked], np.minimum(within, gaps.length)[asked]
-        gaps.offer_each(asked, surfaces.ask(proximity.drops, a[pairs], b[pairs], *settings))
+        found = surfaces.ask(proximity.drops, a[pairs], b[pairs], *settings)
+        gaps.offer_each(asked, found)
+        won = np.array([length for length, _ in found]) == gaps.length[asked]
+        landing[asked[won]] = b[pairs[won]]
     gaps.length[gaps.length > within] = np.inf
-    return gaps
+    return gaps, landing
 
 
 def penetrating(surfaces: Surfaces, sets: PartSets, tolerance: Array) -> Array:
@@ -116,3 +125,20 @@ def walls_around(surfaces: Surfaces, points: Array, sets: Sequence[Array]) -> Ar
             for hit, _, _, distance in forest.hits(pieces, points[question[at]].T, axis):
                 walls[question[at[hit]], axis, (distance > 0).astype(np.intp)] = True
     return walls
+
+
+def triangles_across(surfaces: Surfaces, parts: Array, height: float) -> Array:
+    """The corners of the parts' triangles that reach this height."""
+    low, high = surfaces.measures.part_boxes[parts, :, 2].T
+    parts, found = parts[(low <= height) & (height <= high)], [np.empty((3, 3, 0))]
+    for _, forest, pieces, _ in surfaces.in_batches(parts, parts):
+        level = forest.boxes[pieces]
+        level[:, :, 2] = height
+        found.append(forest.corners(forest.sample(pieces, level, forest.leaves)[1]))
+    return np.concatenate(found, axis=2)
+
+
+def lowest_point(surfaces: Surfaces, parts: Array) -> Array:
+    part = parts[np.argmin(surfaces.measures.part_boxes[parts, 0, 2])]
+    matrix, points = surfaces.snapshot.parts.matrix[part], surfaces.snapshot.mesh_of(part).positions
+    return transforms.apply(matrix, points[np.argmin(points @ matrix[2, :3])])

@@ -14,6 +14,8 @@ class Kind(Enum):
     POINT_CACHE = auto()
     """Its path is what the names of its files start with."""
     FILE = auto()
+    BAKE = auto()
+    """Its path is a folder."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +26,8 @@ class Need:
     path: str
     lost: str = ""
     """The data-block that Blender could not load from this library."""
+    files: str = ""
+    """For a bake, a pattern that some file in the folder must fit."""
 
     @property
     def name(self) -> str:
@@ -38,13 +42,17 @@ class Disk:
     """Looks each path up once, so it serves one evaluation."""
 
     def __init__(self) -> None:
-        self._found: dict[str, bool] = {}
+        self._found: dict[tuple[str, str], bool] = {}
 
     def has(self, need: Need) -> bool:
-        if need.path not in self._found:
-            self._found[need.path] = (
-                any(iglob(f"{escape(need.path)}*.bphys"))
-                if need.kind == Kind.POINT_CACHE
-                else os.path.isfile(need.path)
-            )
-        return self._found[need.path]
+        if (key := (need.path, need.files)) not in self._found:
+            self._found[key] = _is_there(need)
+        return self._found[key]
+
+
+def _is_there(need: Need) -> bool:
+    if need.kind == Kind.BAKE:
+        return any(iglob(need.files, root_dir=need.path))
+    if need.kind == Kind.POINT_CACHE:
+        return any(iglob(f"{escape(need.path)}*.bphys"))
+    return os.path.isfile(need.path)

@@ -56,6 +56,10 @@ class NodeWalker:
             self._groups[tree, identifier] = self._walk(tree, ends)
         return self._groups[tree, identifier]
 
+    def is_only_volume(self, tree: Any) -> bool:
+        output = tree.get_output_node(self.target)
+        return bool(output and output.inputs[1].is_linked and not output.inputs[0].is_linked)
+
     def emits(self, tree: Any) -> bool:
         """False if a light's nodes surely give nothing."""
         output = tree.get_output_node("CYCLES")

@@ -47,10 +47,10 @@ def read_scene(memory: Memory, changes: Changes | None = None) -> Snapshot:
     snapshot.world = shading.shader(scene.world) if scene.world else None
     position = reader.position
     for layer in rendered_collections(view_layer):
-        if layer != view_layer.layer_collection:
+        if not layer.collection.is_embedded_data:
             members = map(position.get, layer.collection.all_objects)
             snapshot.collections[layer.name] = sorted(i for i in members if i is not None)
-    if len(scene.objects) > len(position):
+    if len(scene.objects) > len(position) or scene.background_set:
         snapshot.not_rendered = sorted(obj.name for obj in scene.objects if obj not in position)
     if changes and not switched and all(obj.evaluated for obj in snapshot.objects):
         changes.placement = reader.placement(snapshot, conditions)
@@ -143,7 +143,7 @@ class _Reader:
             if kind == "MESH" or kind in FACELESS_GEOMETRY:
                 self._add(obj, owner, placing, place, copied)
             elif kind == "LIGHT":
-                lamp = self.shading.lamp(obj.data)
+                lamp = self.shading.lamp(obj)
                 self.lights.append((place, Light(owner, obj.name, lamp, placed[place, :3, 3])))
         matrices = placed[own_places] if len(placed) else np.empty((len(self.objects), 4, 4))
         for owner, described in enumerate(self.objects):

@@ -49,6 +49,7 @@ class Shader:
     name: str
     images: tuple[str, ...]
     needs: Needs
+    only_volume: bool = False
 
 
 @dataclass(slots=True)
@@ -90,6 +91,8 @@ class Lamp:
     """With its temperature."""
     nodes_emit: bool
     needs: Needs
+    reaches_anything: bool = True
+    """False if every kind of ray, or of influence, is switched off."""
 
 
 @dataclass(frozen=True, slots=True)

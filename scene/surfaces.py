@@ -39,6 +39,15 @@ class Surfaces:
         return counts[self.snapshot.parts.mesh] * self.measures.measurable
 
     @cached_property
+    def tangible(self) -> Array:
+        """By part: it has a surface, and isn't just the bounds of fog or smoke."""
+        fog = [
+            bool(source.materials) and all(m and m.only_volume for m in source.materials)
+            for source in self.snapshot.sources
+        ]
+        return (self.triangle_counts > 0) & ~np.array(fog, bool)[self.snapshot.parts.source]
+
+    @cached_property
     def _weights(self) -> Array:
         return self.triangle_counts + _PER_PIECE
 

@@ -9,8 +9,16 @@ import bpy
 _CHANNELS = "location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale"
 
 
+def _with_background_sets(view_layer: Any) -> Iterator[Any]:
+    """Of a set, Blender shows the first view layer that renders."""
+    yield view_layer
+    scene = view_layer.id_data
+    while scene := scene.background_set:
+        yield next((layer for layer in scene.view_layers if layer.use), scene.view_layers[0])
+
+
 def rendered_collections(view_layer: bpy.types.ViewLayer) -> list[bpy.types.LayerCollection]:
-    found, stack = [], [view_layer.layer_collection]
+    found, stack = [], [layer.layer_collection for layer in _with_background_sets(view_layer)]
     while stack:
         layer = stack.pop()
         if not layer.collection.hide_render:

@@ -16,6 +16,9 @@ from scenes import (
     scatter,
 )
 
+from scenecheck.scene.needs import Disk
+from scenecheck.scene.shading import Shading
+
 
 def missing():
     return [finding.message for finding in of_check(evaluate(), "dependency")]
@@ -243,3 +246,37 @@ def test_an_alembic_cache(tmp_path):
     assert not missing()
     bpy.data.cache_files[0].filepath = str(tmp_path / "gone.abc")
     assert missing() == ["Cube needs the cache gone.abc, which is missing"]
+
+
+def test_a_reference_image_is_not_needed(tmp_path):
+    block("Cube")
+    reference = add("Blueprint")
+    reference.empty_display_type, reference.data = "IMAGE", image_at(tmp_path / "front.png")
+    assert missing() == []
+
+
+def test_cloth_baked_to_disk(tmp_path):
+    cache = block("Cube").modifiers.new("Cloth", "CLOTH").point_cache
+    save(tmp_path / "scene.blend")
+    cache.frame_end, cache.use_disk_cache = 2, True
+    assert missing() == []
+    bpy.ops.ptcache.bake_all()
+    assert missing() == []
+    (tmp_path / "blendcache_scene").rename(tmp_path / "elsewhere")
+    assert missing() == ["Cube needs the baked simulation in blendcache_scene, which is missing"]
+
+
+def test_a_baked_fluid(tmp_path):
+    # Outside any scene, since the bpy wheel aborts when it frees a fluid solver that has run.
+    obj = block("Cube", into=collection("Aside", linked=False))
+    modifier = obj.modifiers.new("Fluid", "FLUID")
+    modifier.fluid_type = "DOMAIN"
+    domain = modifier.domain_settings
+    domain.cache_type, domain.cache_directory = "ALL", str(tmp_path)
+    assert not Shading(bpy.context.scene).dependencies.of_object(obj)
+    domain.has_cache_baked_data = True
+    (need,) = Shading(bpy.context.scene).dependencies.of_object(obj)
+    assert not Disk().has(need)
+    (tmp_path / "data").mkdir(exist_ok=True)
+    (tmp_path / "data" / "fluid_data_0001.vdb").touch()
+    assert Disk().has(need)

@@ -83,3 +83,17 @@ def test_matching_chooses_the_fitting_light():
     lamp("A", "SUN", 3), lamp("B", "AREA"), lamp("C", energy=0), lamp("D")
     specs = {"type": "POINT"}, {"type": "AREA"}, {"energy": 3}
     assert not labels(evaluate(*({"light": spec} for spec in specs)))
+
+
+@pytest.mark.parametrize("cycles", [False, True])
+def test_a_light_that_reaches_nothing(cycles):
+    light = lamp("Lamp")
+    if cycles:
+        bpy.context.scene.render.engine = "CYCLES"
+    for kind in "diffuse", "glossy", "transmission", "volume_scatter":
+        setattr(light, f"visible_{kind}", False)
+    assert labels(evaluate()) == ["Lamp:light"] * cycles
+    light.visible_glossy = True
+    for kind in "diffuse", "specular", "transmission", "volume":
+        setattr(light.data, f"{kind}_factor", 0)
+    assert labels(evaluate()) == ["Lamp:light"] * (not cycles)

@@ -102,3 +102,18 @@ def test_a_crowd_of_bare_objects_shares_a_finding():
     for index in range(12):
         block("Stone", at=(2 * index, 0, 0)).data.materials.append(None)
     assert len(only(evaluate(), "material").targets) == 12
+
+
+@pytest.mark.parametrize(
+    ("name", "wanted", "severities"),
+    [
+        ("Wood_Material", ["Wood"], ["warning"]),
+        ("WoodMat", ["Wood"], ["warning"]),
+        ("Plywood", ["Wood"], ["error"]),
+        ("Dark Wood", ["Wood", "Dark Wood"], ["error"]),
+    ],
+)
+def test_a_whole_word_will_do_with_a_warning(name, wanted, severities):
+    coat(block("Cube"), name)
+    report = evaluate({"name": "Cube", "materials": wanted})
+    assert [finding.severity for finding in report.findings] == severities

@@ -6,6 +6,7 @@ from scenes import (
     add,
     block,
     bpy,
+    coat,
     collection,
     cuboid,
     cylinder,
@@ -303,3 +304,16 @@ def test_self_intersection_agrees_with_blenders_tree(minor, crosses):
 def test_shells_that_cross_each_other_are_no_self_intersection():
     add("Cross", joined(cuboid((3, 1, 1)), cuboid((0.5, 3, 0.5))))
     assert labels(evaluate(checks={"self_intersection": "error"})) == []
+
+
+@pytest.mark.parametrize("surface", [False, True])
+def test_fog_is_not_solid(surface):
+    block("Crate", at=(0, 0, 0.5))
+    tree = coat(block("Fog", (3, 3, 3), (0, 0, 2)), "Mist").node_tree
+    volume = tree.nodes.new("ShaderNodeVolumePrincipled")
+    tree.links.new(volume.outputs[0], tree.nodes["Material Output"].inputs["Volume"])
+    if not surface:
+        tree.nodes.remove(tree.nodes["Principled BSDF"])
+    report = evaluate()
+    assert len(of_check(report, "overlap")) == surface
+    assert of_check(report, "floating") == []

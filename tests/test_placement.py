@@ -5,10 +5,13 @@ import pytest
 from scenes import (
     add,
     block,
+    bpy,
+    collection,
     cuboid,
     cylinder,
     desk,
     evaluate,
+    instancer,
     inverted,
     joined,
     labels,
@@ -161,7 +164,7 @@ def test_a_floating_stack_is_reported_once_at_its_base():
     for level, name in enumerate(("Tray", "Saucer", "Cup")):
         block(name, (0.1,) * 3, (0, 0, 0.9 + 0.1 * level))
     finding = only(evaluate(), "floating")
-    assert finding.message == "Tray floats 5.0 cm above what is under it, with 2 other objects"
+    assert finding.message == "Tray floats 5.0 cm above Desk, with 2 other objects"
     assert set(finding.targets) == {"Tray", "Saucer", "Cup"}
 
 
@@ -191,3 +194,113 @@ def test_a_failed_on_is_not_also_floating():
     assert [f.check for f in evaluate({"name": "A", "on": "B"}, {"name": "B"}).findings] == [
         "relation"
     ]
+
+
+@pytest.mark.parametrize(
+    ("a", "b"),
+    [
+        (desk(), cylinder(0.04, 0.1, (0, 0, 0.79))),
+        (cuboid(), cuboid(centre=(0.9, 0, 0))),
+        (cuboid((0.1,) * 3), cuboid()),
+    ],
+)
+def test_running_into_a_body_is_not_being_on_it(a, b):
+    add("A", a), add("B", b)
+    assert relation(on=True).message == "A runs into B, but doesn't rest on it"
+
+
+@pytest.mark.parametrize("b", [plane(), cuboid((3, 3, 0.01), (0, 0, -0.095))])
+def test_sunk_through_a_thin_support_is_on_it(b):
+    add("A", desk(), (0, 0, -0.1)), add("B", b)
+    assert relation(on=True) is None
+
+
+def test_on_through_a_thin_unlisted_layer():
+    add("B", desk()), block("Mat", (0.3, 0.3, 0.01), (0, 0, 0.805))
+    cup = block("A", (0.1,) * 3, (0, 0, 0.86))
+    assert relation(on=True) is None
+    listed = evaluate({"name": "A", "on": "B"}, {"name": "B"}, {"name": "Mat"})
+    assert only(listed, "relation").message == "A rests on Mat, 1.0 cm above B"
+    cup.location.z = 0.868
+    assert "hovers 1.8 cm" in relation(on=True).message
+    block("Book", (0.3, 0.3, 0.05), (0.4, 0, 0.825))
+    cup.location = 0.4, 0, 0.9
+    assert relation(on=True).message == "A rests on Book, 5.0 cm above B"
+
+
+def bars(count, radius=2):
+    turns = np.arange(count) / count * 2 * np.pi + 0.1
+    spots = radius * np.array([np.cos(turns), np.sin(turns), 0 * turns]).T
+    return joined(*(cuboid((0.02, 0.02, 1), spot) for spot in spots))
+
+
+@pytest.mark.parametrize("turn", [0, 45, 200])
+@pytest.mark.parametrize(
+    ("container", "thing", "held"),
+    [
+        (bars(30), cuboid((0.3,) * 3), True),
+        (bars(4), cuboid((0.3,) * 3), False),
+        ((cuboid((4, 4, 3))[0], cuboid()[1][::2]), cuboid(centre=(1, 1, -1)), True),
+        (opened(cuboid()), joined(cylinder(0.02, 9, (0, 0, 4)), sphere(2, (0, 0, 9))), True),
+        (opened(cuboid()), cylinder(0.02, 9, (0, 0, 4.9)), False),
+        (opened(cuboid((0.3,) * 3, (0, 0, 0.15))), desk(), False),
+        (sphere(0.1), cuboid(), False),
+    ],
+)
+def test_inside_whichever_way_it_is_turned(container, thing, held, turn):
+    add("B", container, turn=(0, 0, turn)), add("A", thing, turn=(0, 0, turn))
+    assert (relation(inside=True) is None) == held
+
+
+def bed():
+    return joined(cuboid((1.6, 2, 0.4), (0, 0, 0.2)), cuboid((1.6, 0.1, 1.8), (0, 1.05, 0.9)))
+
+
+@pytest.mark.parametrize(
+    ("b", "above"),
+    [
+        (bed(), True),
+        (joined(bed(), cuboid((1.6, 2, 0.1), (0, 0, 1.85))), False),
+        (opened(cuboid((2, 2, 2), (0, 0, 1))), False),
+    ],
+)
+@pytest.mark.parametrize("is_light", [False, True])
+def test_above_the_low_part_of_a_tall_body(b, above, is_light):
+    add("B", b), lamp("A", at=(0, 0, 0.6)) if is_light else block("A", (0.2,) * 3, (0, 0, 0.5))
+    assert (relation(above=True) is None) == above
+
+
+def test_an_instanced_light_is_where_it_shines_from():
+    source = collection("Asset", linked=False)
+    lamp("Bulb", at=(0, 0, 3), into=source), instancer("A", source), add("B", desk())
+    assert relation(above=True) is None
+    assert relation(distance={"to": "B", "max": 1}).actual == pytest.approx(2.2)
+
+
+def test_a_point_light_faces_every_way():
+    block("B"), lamp("A", at=(3, 3, 3))
+    assert relation(facing=True) is None
+
+
+def test_a_near_miss_is_named():
+    add("Floor", plane()), block("Wall", (4, 0.2, 3), (0, 2, 1.5))
+    block("Picture", (1, 0.02, 0.5), (0, 1.88, 1.5))
+    message = "Picture floats 1.25 m above Floor and misses Wall by 1.0 cm"
+    assert only(evaluate(), "floating").message == message
+
+
+def test_a_background_set_is_part_of_the_scene():
+    stage = bpy.data.scenes.new("Stage")
+    add("B", desk(), into=stage.collection), lamp("Lamp", into=stage.collection)
+    block("Spare", into=stage.collection).hide_render = True
+    hidden = block("Crate", at=(3, 0, 0.5), into=stage.collection)
+    hidden.hide_viewport = True
+    bpy.context.scene.background_set = stage
+    block("A", (0.2,) * 3, (0, 0, 0.9)), block("Tin", (0.2,) * 3, (3, 0, 1.05))
+    assert relation(on=True) is None
+    report = evaluate()
+    assert [f.message for f in report.findings if f.severity != "info"] == [
+        "Tin is sunk 5.0 cm into Crate"
+    ]
+    assert report.to_dict()["light_count"] == 1
+    assert hidden.hide_viewport

@@ -49,10 +49,13 @@ class Inspection:
 
     @cached_property
     def object_boxes(self) -> Array:
-        """An object with no geometry is a point at its origin."""
-        found = self.measures.object_boxes
+        """An object with no geometry is a point: at the lights it instances, or its origin."""
+        found, points = self.measures.object_boxes, self.snapshot.matrices[:, :3, 3].copy()
+        for obj, lights in self.snapshot.lights_by_owner.items():
+            if self.snapshot.objects[obj].instances:
+                points[obj] = np.mean([light.position for light in lights], axis=0)
         shapeless = found[:, :1, :1] > found[:, 1:, :1]
-        return np.where(shapeless, self.snapshot.matrices[:, None, :3, 3], found)
+        return np.where(shapeless, points[:, None], found)
 
     def box(self, body: Body) -> Array:
         shapes = [member for member in body.members if self.measures.shows[member]]

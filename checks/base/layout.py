@@ -57,7 +57,7 @@ class Layout:
                     self.body_of[list(body.members)] = body.members[0]
         self.body_of_part = self.body_of[self.parts.owner]
         self.scattered = self.parts.placing == Placing.SCATTERED
-        self.surfaced = inspection.surfaces.triangle_counts > 0
+        self.surfaced = inspection.surfaces.tangible
         self._overlaps: dict[int, Overlap] = {}
         """By pair of bodies or, within a body, of objects. Filled by `find_overlaps`."""
         self._searched = False
