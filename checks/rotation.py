@@ -17,7 +17,7 @@ _ROUNDING = 0.05
 """Degrees that 32-bit matrices can't tell apart."""
 
 
-def _rotations(inspection: Inspection, body: Body) -> Array:
+def rotations_of(inspection: Inspection, body: Body) -> Array:
     """A mirrored object has four equally good readings."""
     axes = transforms.own_axes(inspection.snapshot.matrices[inspection.anchor(body)])
     signs = transforms.MIRRORS if np.linalg.det(axes) < 0 else np.ones((4, 3))
@@ -25,7 +25,7 @@ def _rotations(inspection: Inspection, body: Body) -> Array:
     return left @ right
 
 
-def _nearest_allowed(expected: Axes | None, actual: Array) -> tuple[Array, Array]:
+def nearest_allowed(expected: Axes | None, actual: Array) -> tuple[Array, Array]:
     """The rotation nearest to each actual one that the entry allows, and the angle to it."""
     (given,) = wanted([expected])
     free = np.isnan(given)
@@ -47,10 +47,10 @@ def _nearest_allowed(expected: Axes | None, actual: Array) -> tuple[Array, Array
 
 
 def misses(inspection: Inspection, entries: Sequence[Entry], bodies: Sequence[Body]) -> Array:
-    every = np.concatenate([_rotations(inspection, body) for body in bodies])
+    every = np.concatenate([rotations_of(inspection, body) for body in bodies])
     distinct, which = np.unique(every, axis=0, return_inverse=True)
     angles = {
-        expected: _nearest_allowed(expected, distinct)[1][which].reshape(-1, 4).min(axis=1)
+        expected: nearest_allowed(expected, distinct)[1][which].reshape(-1, 4).min(axis=1)
         for expected in {entry.rotation for entry in entries}
     }
     return as_cost(
@@ -61,8 +61,8 @@ def misses(inspection: Inspection, entries: Sequence[Entry], bodies: Sequence[Bo
 def judge(inspection: Inspection, entry: Entry, body: Body) -> Iterator[Fault]:
     if not np.isfinite(inspection.snapshot.matrices[inspection.anchor(body)]).all():
         return
-    rotations = _rotations(inspection, body)
-    allowed, angles = _nearest_allowed(entry.rotation, rotations)
+    rotations = rotations_of(inspection, body)
+    allowed, angles = nearest_allowed(entry.rotation, rotations)
     best = int(angles.argmin())
     if angles[best] <= entry.tolerance.rotation + _ROUNDING:
         return

@@ -90,13 +90,17 @@ def _only_moves(animation: Any) -> bool:
     """Whether all that its keyframes change can be put back."""
     if not animation or not animation.action or animation.nla_tracks:
         return False
+    return keyed_paths(animation) <= {*_CHANNELS, "hide_viewport", "hide_render"}
+
+
+def keyed_paths(animation: Any) -> set[str]:
+    """The properties that the action of an object, or of a strip, has keyframes for."""
     if hasattr(animation, "action_slot"):  # from Blender 4.4
         strips = (strip for layer in animation.action.layers for strip in layer.strips)
         bags = [bag for s in strips for bag in s.channelbags if bag.slot == animation.action_slot]
     else:
         bags = [animation.action]
-    keyed = {curve.data_path for bag in bags for curve in bag.fcurves}
-    return keyed <= {*_CHANNELS, "hide_viewport", "hide_render"}
+    return {curve.data_path for bag in bags for curve in bag.fcurves}
 
 
 def _select(view_layer: bpy.types.ViewLayer, objects: list[bpy.types.Object]) -> None:

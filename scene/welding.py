@@ -20,7 +20,7 @@ SAME_ANGLE = 1e-3
 """In radians."""
 
 
-def weld_seams(mesh: bpy.types.Mesh) -> None:
+def weld_seams(mesh: bpy.types.Mesh, within: float = SAME_PLACE) -> None:
     """Materials, UVs, skin weights and shape keys stay."""
     arrays = read_mesh(mesh)
     border = np.flatnonzero(np.bincount(arrays.corner_edges)[arrays.corner_edges] == 1)
@@ -29,7 +29,7 @@ def weld_seams(mesh: bpy.types.Mesh) -> None:
     following = np.arange(1, len(arrays.corner_verts) + 1)
     following[arrays.face_starts[1:] - 1] = arrays.face_starts[:-1]
     places = _places(arrays.positions, mesh.shape_keys)
-    targets = weld_targets(places, arrays.corner_verts, following, border)
+    targets = weld_targets(places, arrays.corner_verts, following, border, within)
     moved = np.flatnonzero(targets != np.arange(len(targets)))
     if not len(moved):
         return
@@ -52,7 +52,9 @@ def _places(positions: Array, shape_keys: Any) -> Array:
     return np.hstack([positions, moves])
 
 
-def weld_targets(places: Array, corner_verts: Array, following: Array, border: Array) -> Array:
+def weld_targets(
+    places: Array, corner_verts: Array, following: Array, border: Array, within: float = SAME_PLACE
+) -> Array:
     """For each vertex, the one that it merges into, or itself.
 
     `places` has a row per vertex that starts with x, y, z. `following` is each corner's next one
@@ -66,7 +68,7 @@ def weld_targets(places: Array, corner_verts: Array, following: Array, border: A
         return np.arange(len(places))
     on_border = marked(len(places), np.concatenate([tails, heads]))
     spot = np.zeros(len(places), np.int64)
-    spot[on_border] = _spots(places[on_border].astype(np.float64))
+    spot[on_border] = _spots(places[on_border].astype(np.float64), within)
 
     # Every edge is turned to run from its lower spot to its higher one.
     forward = spot[tails] < spot[heads]
@@ -98,7 +100,7 @@ def weld_targets(places: Array, corner_verts: Array, following: Array, border: A
     return kept[labels]
 
 
-def _spots(places: Array) -> Array:
+def _spots(places: Array, within: float) -> Array:
     """A number per row, shared by rows at one place. A grid would part close rows at its lines."""
     places = places - places.min(axis=0)
     places /= places.max() or 1
@@ -107,7 +109,7 @@ def _spots(places: Array) -> Array:
     for column in (*places.T, places[:, 0]):
         keys = 2 * spots + column
         order = np.argsort(keys)
-        spots[order] = np.cumsum(np.diff(keys[order], prepend=0) > SAME_PLACE)
+        spots[order] = np.cumsum(np.diff(keys[order], prepend=0) > within)
     return spots
 
 
