@@ -28,18 +28,20 @@ def evaluate(task: TaskSource = None, task_id: str | None = None) -> Report:
 
 
 def register() -> None:
-    from . import operators, panels
+    from . import operators, panels, translations
     from .cli import blender_command
 
+    translations.register()
     operators.register()
     panels.register()
     blender_command.register()
 
 
 def unregister() -> None:
-    from . import operators, panels
+    from . import operators, panels, translations
     from .cli import blender_command
 
     blender_command.unregister()
     panels.unregister()
     operators.unregister()
+    translations.unregister()

@@ -41,7 +41,7 @@ def draw_object(layout: Any, context: Any, row: Row) -> str:
     result: Any = state_of(context.scene).result
     layout = layout.row()
     if row.name == WHOLE_SCENE and row.name not in row.targets:
-        text, icon = row.name, "SCENE_DATA"
+        text, icon = spoken(Text("Whole Scene")), "SCENE_DATA"
     elif not row.targets:
         text, icon = row.name, "GHOST_DISABLED"
     elif not result.tracker.knows(row.name):

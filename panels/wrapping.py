@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterator
 
 _WIDE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef"
 _CLOSING = "，。、；：！？）」』】》”"
-_UNIT = r"(?<=\d) (?:[kcmµ]?m|mi|ft|in|thou)\b"
-# A line may end after a space, a path separator or an ideograph. A number keeps its unit.
-_PIECE = re.compile(rf"(?:[{_WIDE}][{_CLOSING}]*|(?:{_UNIT}|[^ /\\{_WIDE}])+[/\\]?|.) *")
+_OPENING = "（「『【《“"
+_UNIT = r"(?<=\d) (?:[kcmµ]?m|mi|ft|in|thou)(?![a-zA-Z])"
+_WORD = rf"(?:{_UNIT}|[^ /\\{_WIDE}{_OPENING}])+[/\\]?"
+# A line may end after a space, a path separator or an ideograph. A number keeps its unit, and
+# Chinese punctuation its word.
+_PIECE = re.compile(rf"[{_OPENING}]*(?:[{_WIDE}]|{_WORD}|.)[{_CLOSING}]* *")
 
 
 def wrap(text: str, fits: Callable[[str], bool]) -> Iterator[str]:

@@ -19,6 +19,8 @@ from scenecheck.task.tiers import TIERS, UNKNOWN
         ("/home/artist/a.json", ["/home/", "artist/", "a.json"]),
         ("A_very_long_name", ["A_very_lon", "g_name"]),
         ("木桌上放着两个白杯子，还有灯", ["木桌上放着两个白杯", "子，还有灯"]),
+        ("杯子陷入了20 cm，请移开", ["杯子陷入了", "20 cm，请移开"]),
+        ("在编辑模式中请使用“网格”", ["在编辑模式中请使用", "“网格”"]),
     ],
 )
 def test_wrapping(text, lines):
