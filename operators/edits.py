@@ -12,6 +12,8 @@ from bpy import types
 
 # Blender flags no particular change on these, so any update of one counts.
 _SHADING = (types.Material, types.World, types.NodeTree, types.Image, types.Texture, types.Light)
+# The compositor depends on the scene, so every click updates it too.
+_IGNORED = (types.Scene, types.CompositorNodeTree, types.Camera, types.Brush)
 
 
 class Edits:
@@ -59,7 +61,7 @@ class Edits:
 
 def _is_edit(update: Any) -> bool:
     data = update.id
-    if isinstance(data, types.Scene | types.Camera | types.Brush):
+    if isinstance(data, _IGNORED):
         return False
     if update.is_updated_transform or update.is_updated_geometry or isinstance(data, _SHADING):
         return True

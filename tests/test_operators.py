@@ -370,6 +370,18 @@ def test_selecting_hiding_and_changing_mode_are_no_edits(box):
     assert is_stale()
 
 
+def test_selecting_is_no_edit_in_a_scene_with_a_compositor(box):
+    scene = bpy.context.scene
+    if bpy.app.version < (5, 0):
+        scene.use_nodes = True
+    else:
+        scene.compositing_node_group = bpy.data.node_groups.new("Grade", "CompositorNodeTree")
+        scene.compositing_node_group.nodes.new("CompositorNodeRLayers")
+    evaluate()
+    box.select_set(True)
+    assert not is_stale()
+
+
 def test_another_task_dates_the_result(crate, use_task):
     use_task(CRATE)
     assert is_stale()
