@@ -2,12 +2,12 @@
 
 import math
 from functools import partial
-from typing import Any
 
 import bpy
 from bpy.app.translations import pgettext_iface
 
 from ..common.text import Voice, metric
+from ..translations import CONTEXT
 
 # Blender's length units: the symbol, and metres per unit.
 UNITS = {
@@ -27,10 +27,13 @@ RESOLUTION = 0.001
 
 def voice_of(scene: bpy.types.Scene) -> Voice:
     units = scene.unit_settings
-    translate: Any = pgettext_iface
     if units.system != "NONE" and units.length_unit in UNITS:
-        return Voice(translate, partial(_in_unit, units.length_unit))
-    return Voice(translate, _imperial if units.system == "IMPERIAL" else metric)
+        return Voice(_translate, partial(_in_unit, units.length_unit))
+    return Voice(_translate, _imperial if units.system == "IMPERIAL" else metric)
+
+
+def _translate(template: str) -> str:
+    return pgettext_iface(template, CONTEXT) or template
 
 
 def _imperial(metres: float) -> str:

@@ -9,7 +9,7 @@ from ..operators.state import state_of, view_of
 from .widgets import label, paragraph, spoken
 
 FEWEST_ROWS = 3
-MOST_ROWS = 10
+MOST_ROWS = 8
 OBSTACLES_SHOWN = 2
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import bpy
 
 FOLDER = Path(__file__).parent
-# Blender looks up an operator's label in a context of its own.
-_CONTEXTS = "*", "Operator"
+CONTEXT = "Scene Check"
+"""For sentences. In the shared context Blender's own words win, and its "On" is a switch's."""
+_CONTEXTS = CONTEXT, "*", "Operator"
 
 
 def catalogues() -> dict[str, dict[str, str]]:

@@ -58,7 +58,7 @@ class Window:
     def output(self):
         return (self.folder / "blender.log").read_text(errors="replace")
 
-    def _until(self, condition, what):
+    def until(self, condition, what):
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not (value := condition()):
             assert self.process.poll() is None, f"Blender has quit:\n{self.output}"
@@ -71,14 +71,14 @@ class Window:
         draft, answer = self.folder / "request.draft", self.folder / "answer"
         draft.write_text(source)
         draft.replace(self.folder / "request")
-        self._until(answer.exists, source)
+        self.until(answer.exists, source)
         reply = json.loads(answer.read_text())
         answer.unlink()
         assert "error" not in reply, reply["error"]
         return reply["value"]
 
     def wait_for(self, expression):
-        return self._until(lambda: self.ask(expression), expression)
+        return self.until(lambda: self.ask(expression), expression)
 
     def install(self, archive):
         copy = shutil.copy(archive, self.folder)

@@ -88,10 +88,15 @@ def locate(name, area_type, region_type):
     where = place(area_type, region_type)
     region = where["region"]
     top = region.y + region.height - 1
-    left_it = False  # the button under the pointer before the sweep stays lit for a while
-    for share in 0.3, 0.7, 0.5, 0.85, 0.15:
-        x = region.x + int(region.width * share)
-        for y in range(top, region.y, -pixels(ROW_HEIGHT - 4)):
+    step = pixels(ROW_HEIGHT - 4)
+    shares = 0.3, 0.75, 0.5, 0.85, 0.15
+    sweeps = [(region.x + int(region.width * share), top, region.y) for share in shares]
+    if name in _last_seen:  # each move costs a redraw, so look there first
+        x, y = _last_seen[name]
+        sweeps.insert(0, (x, y + 2 * step, y - 2 * step))
+    for x, start, end in sweeps:
+        left_it = False  # the button under the pointer before the sweep stays lit for a while
+        for y in range(start, end, -step):
             yield from move(x, y)
             if name not in hovered(where):
                 left_it = True
@@ -99,7 +104,8 @@ def locate(name, area_type, region_type):
                 while y < top and name in hovered(where):
                     y += 3
                     yield from move(x, y)
-                return x, y - pixels(ROW_HEIGHT / 2)
+                _last_seen[name] = x, y - pixels(ROW_HEIGHT / 2)
+                return _last_seen[name]
     return None
 
 
@@ -156,6 +162,7 @@ def _step():
 
 
 _panels = {}
+_last_seen = {}
 _copies = itertools.count()
 _server = _serve()
 bpy.context.preferences.view.show_splash = False
