@@ -83,7 +83,8 @@ CHECK = Check(
     finds=Text(
         "A library, image, UDIM tile, font, cache, baked cloth or fluid, IES file or OSL script "
         "that a rendered object or the world needs is gone. More than ten objects that lack the "
-        "same files share one finding, unless the task lists them apart."
+        "same files share one finding, unless the task lists them apart. Ocean and geometry-node "
+        "bakes are not checked."
     ),
     why=Text("Missing images render pink, and missing libraries and caches render nothing."),
     fix=Text("Use File > External Data > Find Missing Files, or put the file back."),

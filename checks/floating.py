@@ -38,6 +38,7 @@ def run(inspection: Inspection) -> Iterator[Fault]:
     bases = np.array([n for n in bases.tolist() if not _relation_reports_it(layout, n)], np.intp)
     ground = np.where(bottom[bases] > 0, max(lowest, 0), lowest)
     fall, landing = _falls(inspection, bases, stack, bottom[bases] - ground)
+    misses = _near_misses(inspection, bases, stack, np.minimum(fall.length, bottom[bases] - ground))
     carried = np.bincount(stack)[stack[bases]] - 1
     for i, number in enumerate(bases.tolist()):
         body, gap, ends = layout.body(number), float(fall.length[i]), fall.ends[..., i]
@@ -51,7 +52,7 @@ def run(inspection: Inspection) -> Iterator[Fault]:
                 "{name} floats {gap} above {other}", name=body.name, gap=Length(gap), other=other
             )
         advice = None
-        if len(bases) <= _MOST_EXPLAINED and (near := _near_miss(inspection, number, stack, gap)):
+        if near := misses.get(number):
             names = {"problem": text, "other": layout.body(near[1]).name}
             text = Text("{problem} and misses {other} by {gap}", gap=Length(near[0]), **names)
             advice = Text("If it hangs or is mounted there, move it until they touch.")
@@ -127,21 +128,24 @@ def _falls(
     return gaps.landings(inspection.surfaces, sets, np.zeros(len(sets)), to_ground * (1 + 1e-5))
 
 
-def _near_miss(
-    inspection: Inspection, number: int, stack: Array, fall: float
-) -> tuple[float, int] | None:
-    """The gap to a body that is far nearer than the fall, as a wall is to its picture."""
+def _near_misses(
+    inspection: Inspection, bases: Array, stack: Array, falls: Array
+) -> dict[int, tuple[float, int]]:
+    """By base, the gap to a body that is far nearer than its fall, as a wall is to its picture."""
+    if len(bases) > _MOST_EXPLAINED:
+        return {}
     layout, part_boxes = inspection.layout, inspection.measures.part_boxes
-    within = min(_NEAR_MISS, fall / 4)
-    near = np.flatnonzero(layout.surfaced & (boxes.gaps(part_boxes, layout.boxes[number]) < within))
-    near = near[stack[layout.body_of_part[near]] != stack[number]]
-    own = inspection.surface(layout.body(number))
-    i, j = boxes.meeting(boxes.grown(part_boxes[own], within), part_boxes[near])
-    settings = np.full(len(i), within), np.zeros(len(i))
-    found = inspection.surfaces.ask(shortest_gaps, own[i], near[j], *settings)
-    bodies = layout.body_of_part[near[j]].tolist()
-    misses = ((gap, body) for (gap, _), body in zip(found, bodies, strict=True) if gap < within)
-    return min(misses, default=None)
+    body, within = layout.body_of_part, np.zeros(len(layout.boxes))
+    within[bases] = np.minimum(_NEAR_MISS, falls / 4)
+    usable = np.flatnonzero(layout.surfaced)
+    own = usable[within[body[usable]] > 0]
+    i, j = boxes.meeting(boxes.grown(part_boxes[own], within[body[own]]), part_boxes[usable])
+    apart = stack[body[own[i]]] != stack[body[usable[j]]]
+    a, b = own[i[apart]], usable[j[apart]]
+    found = inspection.surfaces.ask(shortest_gaps, a, b, within[body[a]], np.zeros(len(a)))
+    rows = zip((gap for gap, _ in found), body[a].tolist(), body[b].tolist(), strict=True)
+    furthest_first = sorted(rows, reverse=True)
+    return {base: (gap, other) for gap, base, other in furthest_first if gap < within[base]}
 
 
 CHECK = Check(
