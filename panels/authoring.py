@@ -11,28 +11,7 @@ from ..operators.rows import Row
 from . import entry
 from .widgets import spoken
 
-
-class SCENECHECK_MT_task_from_scene(bpy.types.Menu):
-    bl_label = "Task from Scene"
-    bl_description = "Write a task that asks for the objects as they are now"
-
-    def draw(self, context: Any) -> None:
-        layout: Any = self.layout
-        layout.operator_context = "INVOKE_DEFAULT"
-        for text, icon, selected_only in (
-            (Text("Whole Scene"), "SCENE_DATA", False),
-            (Text("Selected Objects"), "RESTRICT_SELECT_OFF", True),
-        ):
-            row = layout.row()
-            row.enabled = not selected_only or bool(context.selected_objects)
-            button = row.operator(
-                "scenecheck.task_from_scene", text=spoken(text), icon=icon, translate=False
-            )
-            button.selected_only = selected_only
-            button.as_text = settings_of(context.scene).task_source == "TEXT"
-
-
-CLASSES = (SCENECHECK_MT_task_from_scene, entry.SCENECHECK_MT_add_key, entry.SCENECHECK_PT_entry)
+CLASSES = (entry.SCENECHECK_MT_add_key, entry.SCENECHECK_PT_entry)
 
 
 def register() -> None:
@@ -55,6 +34,11 @@ def draw_for_row(layout: Any, context: Any, row: Row) -> None:
 
 def draw_task_buttons(layout: Any, context: Any) -> None:
     row = layout.row(align=True)
-    row.menu("SCENECHECK_MT_task_from_scene", icon="FILE_NEW")
+    as_text = settings_of(context.scene).task_source == "TEXT"
+    row.operator("scenecheck.task_from_scene", icon="FILE_NEW").as_text = as_text
+    corner = row.row(align=True)
+    corner.enabled = len(context.view_layer.objects.selected) > 0
+    button = corner.operator("scenecheck.task_from_scene", text="", icon="RESTRICT_SELECT_OFF")
+    button.as_text, button.selected_only = as_text, True
     if history_of(context.scene):
         row.operator("scenecheck.undo_task_edit", text="", icon="LOOP_BACK")

@@ -64,6 +64,7 @@ def _draw_entry(layout: Any, sheet: Sheet, name: str, stale: bool) -> None:
         paragraph(
             layout, Text("{name} is a part of {body}", name=name, body=sheet.body.name), "INFO"
         )
+        layout.operator("scenecheck.add_entry", text="Give It Its Own Entry", icon="ADD")
     if (count := sheet.current("count", "m")) > 1:
         shared = counted(count, "{n} object has this entry", "{n} objects share this entry")
         paragraph(layout, shared, "INFO")
@@ -98,8 +99,18 @@ def _draw_line(column: Any, line: Line) -> None:
         button.key, button.axis = line.key, axis
         if measured:
             cell = row.row()
-            cell.alignment, cell.alert = "CENTER", line.fails
+            cell.alignment, cell.alert = (
+                "CENTER",
+                line.fails and _differ(line.key, expected, actual),
+            )
             label(cell, _shown(line.key, actual))
+
+
+def _differ(key: str, expected: Any, actual: Any) -> bool:
+    """Of three axes, a free one or one that reads the same is not the one at fault."""
+    if key not in AXES:
+        return True
+    return expected is not None and spoken(_shown(key, expected)) != spoken(_shown(key, actual))
 
 
 def _shown(key: str, value: Any) -> object:

@@ -43,15 +43,24 @@ def add_name(spec: Json, key: str, name: str) -> None:
 
 
 def remove_entry(source: Json, task: Task, entry: Entry) -> None:
-    """With whatever points at it and at nothing else."""
     del source["objects"][entry.index]
-    gone = {name for name, meant in task.named.items() if meant == (entry,)}
+    repoint(source, task, entry, None)
+
+
+def repoint(source: Json, task: Task, entry: Entry, name: str | None) -> None:
+    """Whatever points at this entry alone gets its new name or, with none, goes."""
+    old = {pointer for pointer, meant in task.named.items() if meant == (entry,)}
     for spec in source["objects"]:
         for key in "parent", *NAMED_RELATIONS, *_POINTERS:
-            if value_at(spec, f"{key}.{_POINTERS[key]}" if key in _POINTERS else key) in gone:
+            place = f"{key}.{_POINTERS[key]}" if key in _POINTERS else key
+            if value_at(spec, place) not in old:
+                continue
+            if name:
+                set_key(spec, place, name)
+            else:
                 del spec[key]
-        if not gone.isdisjoint(names := as_list(spec.get("may_overlap", []))):
-            spec["may_overlap"] = [name for name in names if name not in gone]
+        if not old.isdisjoint(names := as_list(spec.get("may_overlap", []))):
+            spec["may_overlap"] = list(filter(None, (name if n in old else n for n in names)))
             if not spec["may_overlap"]:
                 del spec["may_overlap"]
 

@@ -44,12 +44,15 @@ class _Edit(Action):
         raise NotImplementedError
 
     def run(self, context: Any) -> Phrase:
-        from ...task.editing import editable
+        from ...task.editing import editable, repoint
         from .store import save_task
 
         sheet = _active_sheet(context)
         source = editable(sheet.inspection.task)
+        spec = _spec(source, sheet) if sheet.entry else {}
         self.edit(source, sheet, context)
+        if sheet.entry and spec.get("name") != sheet.spec.get("name"):
+            repoint(source, sheet.inspection.task, sheet.entry, spec.get("name"))
         save_task(context.scene, current_result(context.scene).task, source)
         evaluate_now(context.scene)
         return Text("Saved the task")
@@ -73,7 +76,7 @@ class SCENECHECK_OT_add_entry(_Edit):
         if sheet.entry and sheet.entry.label == name == sheet.body.name:
             raise SceneCheckError(Text("{name} is in the task already", name=name))
         named, namesakes = outline(inspection, [obj])
-        roots = {body.root for body in inspection.match.fits}
+        roots = {body.root for body in inspection.match.fits if body.root is not None}
         body = Body(name, obj, tuple(inspection.cast.family([obj], roots)))
         describe(named[0], inspection, body, inspection.task.units)
         source.setdefault("objects", []).extend(named + namesakes)

@@ -13,6 +13,7 @@ from ..base import Action
 from ..export import destination
 from ..paths import RELATIVE
 from ..state import evaluate_now
+from ..voice import voice_of
 
 
 class SCENECHECK_OT_task_from_scene(Action):
@@ -46,6 +47,13 @@ class SCENECHECK_OT_task_from_scene(Action):
         description="A task with this id is renewed. Leave empty for the .blend file's name",
         options={"SKIP_SAVE"},
     )
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        if not properties.selected_only:
+            return ""
+        text = Text("Write a task that asks only for the selected objects and their children")
+        return text.say(voice_of(context.scene))
 
     def invoke(self: Any, context: Any, _event: Any) -> set[Any]:
         if self.as_text:

@@ -60,7 +60,6 @@ class Store:
             near = home and self.name.startswith(home + os.sep)
             settings.task_path = bpy.path.relpath(self.name) if near else self.name
         settings.task_id = task_id
-        refresh_choice(scene, reload=True)
 
     def _block(self) -> Any:
         texts: Any = bpy.data.texts

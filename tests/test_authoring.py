@@ -1,0 +1,288 @@
+import json
+import math
+import runpy
+from pathlib import Path
+
+import bpy
+import pytest
+from scenes import add, block, coat, collection, cuboid, instancer, labels, lamp, opened, scatter
+
+import scenecheck
+from scenecheck.operators import state
+from scenecheck.operators.authoring.sheet import sheet_of
+from scenecheck.operators.authoring.store import Document, Store
+
+unfaithful = runpy.run_path(Path(__file__).parents[1] / "tools/prove_drafts.py")["unfaithful"]
+ops = bpy.ops.scenecheck
+
+
+@pytest.fixture(autouse=True)
+def add_on(empty_scene):
+    scenecheck.register()
+    yield
+    scenecheck.unregister()
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "task.json"
+
+
+def shown():
+    return state.current_result(bpy.context.scene)
+
+
+def entries():
+    return {entry["name"]: entry for entry in shown().task.source["objects"]}
+
+
+def use(path, task):
+    path.write_text(task if isinstance(task, str) else json.dumps(task))
+    bpy.context.scene.scenecheck.task_path = str(path)
+
+
+def activate(obj):
+    bpy.context.view_layer.objects.active = obj
+
+
+def allow(name, check):
+    shown()
+    listing = state.state_of(bpy.context.scene).failures
+    found = [row.finding and (row.name, row.finding.check) for row in listing.rows]
+    listing.index = found.index((name, check))
+    ops.allow()
+
+
+def tea_table():
+    table = block("Table", (2, 1, 0.75), (0, 0, 0.375))
+    coat(table, "Oak")
+    for i, name in enumerate(("Cup", "Cup.001", "cup_2", "Cup*")):
+        block(name, (0.1, 0.1, 0.1), (0.3 * i - 0.5, 0, 0.8), parent=table)
+    block("Nail", (0.02, 0.02, 0.1), (0.8, 0, 0.75))
+    lamp("Lamp")
+
+
+def oddities():
+    group = add("Group", at=(1, 2, 0), turn=(0, 0, 30))
+    first = block("Stone", at=(0, 0, 0.5), turn=(0, 0, 20), scale=(1, -2, 1), parent=group)
+    add("Stone.001", first.data, at=(0, 0, 0.5), parent=group)
+    kit = collection("Kit", linked=False)
+    block("Part", into=kit)
+    instancer("Prop", kit, at=(5, 0, 0.5))
+    scatter("Grass", block("Blade"), [(9, 0, 0), (9, 3, 0)])
+    block(" ", at=(0, 9, 0.5))
+    block("*", at=(3, 9, 0.5))
+    lamp("Off", energy=0)
+    lamp("Shadow", "SPOT", energy=-5)
+    add("Camera", bpy.data.cameras.new("Camera"), turn=(80, 0, 45))
+
+
+def in_millimetres():
+    units = bpy.context.scene.unit_settings
+    units.scale_length, units.length_unit = 0.001, "MILLIMETERS"
+    block("Screw", (2, 2, 8), (1, 0, 4), scale=(2, 2, 1))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("build", [tea_table, oddities, in_millimetres])
+def test_the_task_passes_and_catches_changes(build, seed, path):
+    build()
+    assert list(unfaithful(path, seed)) == []
+
+
+def test_what_it_writes(path):
+    tea_table()
+    ops.task_from_scene(filepath=str(path))
+    assert (
+        '\n    {"name": "Cup.001", "type": "MESH", "dimensions": [0.1, 0.1, 0.1], '
+        '"location": [-0.2, 0, 0.8], "parent": "Table", "on": "Table"},\n'
+    ) in path.read_text()
+    assert entries()["Table"]["materials"] == ["Oak"]
+    assert entries()["Nail"]["may_overlap"] == ["Table"]
+    assert entries()["Lamp"]["light"] == {"type": "POINT", "energy": 100, "color": [1, 1, 1]}
+    assert shown().report.count("warning") == 0
+    block("Cup.002", at=(5, 0, 0.5))
+    assert shown().report.failure_type == "missing_object"
+
+
+def test_small_things_in_the_scenes_units(path):
+    in_millimetres()
+    ops.task_from_scene(filepath=str(path))
+    assert (shown().task.units, entries()["Screw"]["dimensions"]) == ("mm", [4, 4, 8])
+    bpy.data.objects["Screw"].location.x += 2
+    assert labels(shown().report) == ["Screw:location"]
+
+
+def test_own_faults_remain_and_numbers_stay_finite():
+    add("Open", opened(cuboid()))
+    block("Lost", at=(5, 0, 0)).data.vertices[0].co.x = math.nan
+    block("Far").location.x = math.inf
+    ops.task_from_scene(as_text=True)
+    assert "Open:manifold" in labels(shown().report)
+    assert {f.failure_type for f in shown().report.findings if f.severity == "error"} == {
+        "bad_geometry"
+    }
+    assert "dimensions" not in entries()["Lost"]
+
+
+@pytest.mark.parametrize("name", ["Cup", "Cup*", "Table", "Nail"])
+def test_a_selection_leaves_the_rest_free(name, path):
+    tea_table()
+    add("Cup.007", opened(cuboid()), at=(9, 0, 0.5))
+    bpy.data.objects[name].select_set(True)
+    ops.task_from_scene(filepath=str(path), selected_only=True)
+    assert labels(shown().report) == []
+    bpy.data.objects.remove(bpy.data.objects["Cup.007"])
+    assert labels(shown().report) == []
+    bpy.data.objects[name].location.y += 5
+    assert f"{name}:location" in labels(shown().report)
+
+
+def test_other_tasks_and_meta_stay(path):
+    block("Crate")
+    brief = {"meta": {"by": "Li"}, "objects": [{"name": "Barrel"}]}
+    path.write_text(json.dumps(brief, indent=1))
+    ops.task_from_scene(filepath=str(path))
+    first, second = json.loads(path.read_text())
+    assert first == brief | {"task_id": "task"}
+    second["meta"], second["objects"][0]["meta"] = 1, 2
+    use(path, [first, second])
+    block("Lid", at=(3, 0, 0))
+    ops.task_from_scene(filepath=str(path))
+    assert (shown().task.source["meta"], entries()["Crate"]["meta"]) == (1, 2)
+    assert [len(task["objects"]) for task in json.loads(path.read_text())] == [1, 2]
+    bpy.data.objects.remove(bpy.data.objects["Crate"])
+    ops.task_from_scene(filepath=str(path))
+    assert [len(task["objects"]) for task in json.loads(path.read_text())] == [1, 2, 1]
+
+
+def test_a_file_that_is_no_task_is_left(path):
+    block("Crate")
+    path.write_text('{"version": 2}')
+    with pytest.raises(RuntimeError, match="unknown key"):
+        ops.task_from_scene(filepath=str(path))
+    assert path.read_text() == '{"version": 2}'
+
+
+@pytest.mark.parametrize(
+    "task", [None, {"meta": 1}, {"objects": [{"name": "Box", "count": 3}]}], ids=str
+)
+def test_allowing_one_failure_leaves_the_others(task, path):
+    for i in range(3):
+        add(f"Box.{i}", opened(cuboid()), at=(0.7 * i, 0.2 * i, 0.5))
+    if task:
+        use(path, task)
+    before, tier = labels(shown().report), shown().report.tier
+    overlap = next(label for label in before if label.endswith("overlap"))
+    for label in "Box.1:manifold", overlap:
+        allow(*label.split(":"))
+        before.remove(label)
+        assert (labels(shown().report), shown().report.tier) == (before, tier)
+
+
+def test_waivers_go_into_entries_where_they_can(path):
+    tea_table()
+    lamp("Desk_Light")
+    bpy.data.objects["Cup*"].name = "Cup 3"
+    table = {"name": "Table", "dimensions": [1, 1, 1]}
+    others = [{"name": "Cup", "count": 9}, {"name": "Nail"}, {"name": "Light"}, {"name": "Cat"}]
+    use(path, {"objects": [table, *others]})
+    for label in labels(shown().report) + labels(shown().report, "warning"):
+        allow(*label.split(":"))
+    assert labels(shown().report) == labels(shown().report, "warning") == []
+    assert entries()["Table"]["checks"] == {"dimensions": "off"}
+    assert entries()["Nail"]["may_overlap"] == ["Table"]
+    assert entries()["Cup"]["count"] == {"min": 4, "max": 9}
+    assert entries()["Light"]["aliases"] == ["Desk_Light"]
+    assert shown().task.allowed == {("Cat", "presence", None), ("Lamp", "extra", None)}
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "value"),
+    [
+        ("dimensions", "75 cm", ["75 cm", None, None]),
+        ("location", "-1,5", [-1.5, None, None]),
+        ("rotation", "90°", [90, None, None]),
+        ("count", "1-4", {"min": 1, "max": 4}),
+        ("count", "1+", {"min": 1}),
+        ("materials", 'Oak, "Red, dark"', ["Oak", "Red, dark"]),
+        ("parent", "", None),
+        ("type", "mesh", "MESH"),
+        ("procedural", "Yes", True),
+    ],
+)
+def test_typed_values(key, typed, value, path):
+    activate(block("Crate"))
+    use(path, {"objects": [{"name": "Crate"}]})
+    ops.set_value(key=key, value=typed)
+    assert entries()["Crate"][key] == value
+
+
+@pytest.mark.parametrize(
+    ("key", "typed"), [("dimensions", "big"), ("dimensions", "-1"), ("on", "Cat"), ("count", "1.5")]
+)
+def test_a_bad_value_saves_nothing(key, typed, path):
+    activate(block("Crate"))
+    use(path, {"objects": [{"name": "Crate"}]})
+    before = path.read_bytes()
+    with pytest.raises(RuntimeError, match=typed):
+        ops.set_value(key=key, value=typed)
+    assert path.read_bytes() == before
+
+
+def test_editing_an_entry(path):
+    tea_table()
+    table = bpy.data.objects["Table"]
+    use(path, {"units": "mm", "objects": [{"name": "Table", "dimensions": [5, None, "1 cm"]}]})
+    line = sheet_of(shown(), table).lines[1]
+    assert (line.expected, line.actual, line.fails) == ([0.005, None, 0.01], [2, 1, 0.85], True)
+    activate(bpy.data.objects["Cup"])
+    ops.add_entry()
+    ops.use_current(key="on")
+    activate(table)
+    ops.use_current(key="dimensions")
+    assert entries()["Table"]["dimensions"] == [2000, None, "85 cm"]  # with Cup*, its part
+    assert labels(shown().report) == ["Nail:overlap"]
+    before = path.read_bytes()
+    ops.remove_entry()
+    assert "Table" not in path.read_text()
+    ops.undo_task_edit()
+    assert path.read_bytes() == before
+    ops.remove_key(key="dimensions")
+    assert entries()["Table"] == {"name": "Table"}
+
+
+def test_pointers_follow_an_entrys_new_name(path):
+    tea_table()
+    ops.task_from_scene(filepath=str(path))
+    activate(bpy.data.objects["Table"])
+    ops.set_value(key="name", value="Desk")
+    cup, nail = entries()["Cup"], entries()["Nail"]
+    assert (cup["parent"], cup["on"], nail["may_overlap"]) == ("Desk", "Desk", ["Desk"])
+
+
+def test_a_change_made_elsewhere_is_never_overwritten(path):
+    activate(block("Crate"))
+    use(path, {"objects": [{"name": "Crate"}]})
+    shown()
+    path.write_text(json.dumps({"prompt": "New", "objects": [{"name": "A"}, {"name": "Crate"}]}))
+    ops.use_current(key="type")
+    assert (shown().task.prompt, entries()["Crate"]["type"]) == ("New", "MESH")
+    document = Document(Store(str(path), is_file=True))
+    document.sources[0]["prompt"] = "Mine"
+    path.write_text("{}")
+    with pytest.raises(scenecheck.SceneCheckError, match="changed elsewhere"):
+        document.save(bpy.context.scene)
+    with pytest.raises(RuntimeError, match="changed elsewhere"):
+        ops.undo_task_edit()
+    assert path.read_text() == "{}"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_saving_changes_only_the_value(encoding, path):
+    activate(block("Crate"))
+    text = '{"meta":[1e999,"é"],\r\n\t"objects" : [ {"max_faces":1,"name":"Crate"} ] }\r\n'
+    use(path, "")
+    path.write_bytes(text.encode(encoding))
+    ops.use_current(key="max_faces")
+    assert path.read_bytes() == text.replace(":1,", ":6,").encode(encoding)
