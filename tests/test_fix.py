@@ -224,7 +224,7 @@ def test_what_a_mesh_wears_is_kept(kind):
     assert len(shared := before.keys() & after.keys()) >= 237
     assert np.allclose([after[key] for key in shared], [before[key] for key in shared], atol=0.01)
     assert list(bpy.data.meshes) == [mesh]
-    assert not [name for name in mesh.attributes.keys() if "scenecheck" in name]
+    assert not [each for each in mesh.attributes if "scenecheck" in each.name]
 
 
 def test_a_cavity_stays_a_cavity():
@@ -284,10 +284,11 @@ def test_modifiers_give_the_same_result_or_the_fix_declines():
     assert same(surface(obj), before) and same(obj.modifiers[0].width, 0.2)
 
 
-def test_a_curve_takes_its_scale():
-    bpy.ops.curve.primitive_bezier_circle_add()
+@pytest.mark.parametrize("kind", ["curve", "text"])
+def test_curves_and_texts_take_their_scale(kind):
+    (bpy.ops.object.text_add if kind == "text" else bpy.ops.curve.primitive_bezier_circle_add)()
     obj = bpy.context.object
-    obj.data.bevel_depth, obj.scale = 0.1, (2, 2, 2)
+    obj.data.bevel_depth, obj.scale = 0.01, (2, 2, 2)
     before = surface(obj)
     fix(obj.name, "scale", "SCALE")
     assert same(surface(obj), before) and same(obj.scale, 1)
@@ -297,6 +298,11 @@ def _object_coordinates(obj):
     tree = coat(obj, "Wood").node_tree
     source, noise = map(tree.nodes.new, ("ShaderNodeTexCoord", "ShaderNodeTexNoise"))
     tree.links.new(source.outputs["Object"], noise.inputs[0])
+
+
+def _projects_a_texture(obj):
+    tree = coat(block("Wall", at=(9, 0, 0)), "Decal").node_tree
+    tree.nodes.new("ShaderNodeTexCoord").object = obj
 
 
 def _copied_by_another(obj):
@@ -312,6 +318,7 @@ def _copied_by_another(obj):
         (lambda obj: obj.modifiers.new("Hair", "PARTICLE_SYSTEM"), "depends on the mesh"),
         (lambda obj: setattr(obj, "scale", (1, 0, 1)), "scaled to nothing"),
         (_object_coordinates, "Wood is laid out by the scale"),
+        (_projects_a_texture, "Decal reads the transform of Box"),
         (_copied_by_another, "also move or reshape Follower"),
     ],
 )
@@ -457,3 +464,51 @@ def test_evaluations_do_not_grow_with_the_faults(monkeypatch):
         add("Box", inverted(cuboid()), (3 * i, 0, 0), scale=(2, 2, 2))
     fix_all()
     assert faults() == [] and len(runs) <= 4
+
+
+def test_a_body_is_resized_where_it_stands_and_its_twin_is_not():
+    top = block("Table", (1, 1, 0.1), (0, 0, 0.95), turn=(0, 0, 30))
+    leg = block("Leg", (0.1, 0.1, 0.9), (0, 0, 0.45), turn=(0, 0, 30), parent=top)
+    twin = add("Post", leg.data, (5, 0, 0.45))
+    set_task({"name": "Table", "dimensions": [None, None, 0.5]}, {"name": "Post"})
+    fix("Table", "dimensions", "RESIZE")
+    assert faults() == [] and "separate copy" in told()
+    assert same(top.dimensions, (0.5, 0.5, 0.05)) and same(surface(leg)[:, 2].min(), 0)
+    assert same(twin.dimensions, (0.1, 0.1, 0.9))
+
+
+def test_a_hole_is_filled_but_not_a_mirror_s_plane():
+    vertices, faces = cuboid(centre=(0.5, 0, 0))
+    obj = add("Half", (vertices, faces[1:-1]))
+    obj.modifiers.new("Mirror", "MIRROR")
+    bpy.context.view_layer.update()
+    declined("Half", "manifold", "FILL", "wouldn't mend it")
+    obj.data = add("Other", (vertices, [faces[5], *faces[2:5]]), (9, 0, 0)).data
+    fix("Half", "manifold", "FILL")
+    assert "Half:manifold" not in faults() and len(obj.data.polygons) == 5
+
+
+def test_a_parent_and_child_the_wrong_way_round_are_swapped():
+    cup = block("Cup", (0.1, 0.1, 0.1), (0, 0, 1.05))
+    table = block("Table", at=(0, 0, 0.5), parent=cup)
+    set_task({"name": "Table", "parent": None}, {"name": "Cup", "parent": "Table"})
+    declined("Cup", "parent", "PARENT", "Clear its parent first")
+    fix_all()
+    assert faults() == [] and cup.parent == table
+
+
+def test_fix_all_keeps_to_the_selection():
+    add("A", inverted(cuboid())).select_set(True)
+    add("B", inverted(cuboid()), (5, 0, 0))
+    bpy.context.window_manager.scenecheck_options.scope = "SELECTION"
+    bpy.ops.scenecheck.evaluate()
+    fix_all()
+    assert labels(scenecheck.evaluate()) == ["B:normals"]
+
+
+def test_a_declined_fix_leaves_no_copy_of_an_animated_shape_key():
+    obj = dressed(cuboid(), scale=(1, 2, 3))
+    obj.data.shape_keys.key_blocks["Tall"].keyframe_insert("value")
+    obj.modifiers.new("Bevel", "BEVEL")
+    declined("Thing", "scale", "SCALE", "modifiers")
+    assert len(bpy.data.actions) == len(bpy.data.shape_keys) == 1

@@ -20,16 +20,17 @@ from .outcome import Outcome, key_of, outcomes
 @contextmanager
 def _object_mode(context: Any) -> Iterator[None]:
     """A fix ends in Object Mode: an undo step made in Edit Mode would hold only that mesh."""
+    set_mode: Any = bpy.ops.object.mode_set
     mode = context.object.mode if context.object else "OBJECT"
     if mode != "OBJECT":
-        if not bpy.ops.object.mode_set.poll():
+        if not set_mode.poll():
             raise SceneCheckError(Text("Go to Object Mode first"))
-        bpy.ops.object.mode_set(mode="OBJECT")
+        set_mode(mode="OBJECT")
     try:
         yield
     except SceneCheckError:
         if mode != "OBJECT":
-            bpy.ops.object.mode_set(mode=mode)
+            set_mode(mode=mode)
         raise
 
 

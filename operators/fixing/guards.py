@@ -6,33 +6,19 @@ from typing import Any, NoReturn
 import bpy
 
 from ...common.errors import SceneCheckError
-from ...common.text import Text
+from ...common.text import Phrase, Text
 from ...scene.visibility import keyed_paths
 
 _CHANNELS = ("location", "rotation_", "scale", "delta_")
 # They hold data by vertex or act over time, so one frame can't show that an edit is harmless.
-_FRAGILE = frozenset(
-    [
-        "MULTIRES",
-        "MESH_CACHE",
-        "MESH_SEQUENCE_CACHE",
-        "MESH_DEFORM",
-        "SURFACE_DEFORM",
-        "LAPLACIANDEFORM",
-        "CLOTH",
-        "SOFT_BODY",
-        "FLUID",
-        "DYNAMIC_PAINT",
-        "PARTICLE_SYSTEM",
-        "EXPLODE",
-        "HOOK",
-        "WAVE",
-        "BUILD",
-    ]
-)
+_FRAGILE = {
+    *("MULTIRES", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "HOOK", "WAVE", "BUILD", "EXPLODE"),
+    *("MESH_DEFORM", "SURFACE_DEFORM", "LAPLACIANDEFORM"),
+    *("CLOTH", "SOFT_BODY", "FLUID", "DYNAMIC_PAINT", "PARTICLE_SYSTEM"),
+}
 
 
-def decline(text: Text) -> NoReturn:
+def decline(text: Phrase) -> NoReturn:
     raise SceneCheckError(text)
 
 
@@ -105,4 +91,4 @@ def require_no_projector(obj: Any, users: set[Any]) -> None:
     for user in users:
         if isinstance(user, bpy.types.Material | bpy.types.ShaderNodeTree | bpy.types.World):
             values = {"name": obj.name, "material": user.name}
-            decline(Text("{material} takes its texture coordinates from {name}", **values))
+            decline(Text("{material} reads the transform of {name}, and would change", **values))

@@ -33,7 +33,7 @@ def mend(plan: Plan, trial: Trial, finding: Finding) -> None:
         return
     suspect = Suspect(snapshot, finding)
     if not finding.elements:
-        source = suspect.instanced_source(obj)
+        source = finding.object if trial.sweeping else suspect.instanced_source(obj)
         if source == finding.object:
             decline(Text("The fault is in the instances that {name} makes", name=source))
         values = {"source": source, "name": obj.name}
@@ -41,6 +41,10 @@ def mend(plan: Plan, trial: Trial, finding: Finding) -> None:
     users = trial.users[obj.data]
     for user in users:
         require_editable(user)
+        for child in trial.children[user]:
+            if child.parent_type in ("VERTEX", "VERTEX_3") and plan is not turn_normals:
+                values = {"name": child.name, "other": user.name}
+                decline(Text("{name} is parented to vertices of {other}", **values))
     mesh, evaluated = read_mesh(obj.data), snapshot.mesh_of(suspect.parts[0])
     mesh = evaluated if mesh.equals(evaluated) else mesh  # which is surveyed already
     flaws = survey_of(mesh).flaws

@@ -9,11 +9,12 @@ import numpy as np
 from mathutils import Matrix
 
 from ...checks.base.axes import wanted
-from ...checks.dimensions import excess, readings
+from ...checks.dimensions import Reading, readings
 from ...common.errors import SceneCheckError
 from ...common.text import Text
 from ...geometry.arrays import Array
 from ...report.finding import Finding
+from ...task.bodies import Body
 from . import guards
 from .guards import decline
 from .posing import about, frame_of, inverse, is_close, is_rigid, place, reframe, unscaled
@@ -119,8 +120,13 @@ def _require_bakeable(obj: Any) -> None:
         return
     if obj.instance_type != "NONE":
         decline(Text("The scale of {name} is what sizes its instances", name=obj.name))
-    if obj.type not in ("MESH", "CURVE", "SURFACE"):
-        decline(Text("{name} is not a mesh or a curve, so it can't take its scale", name=obj.name))
+    if obj.type not in ("MESH", "CURVE", "SURFACE", "FONT"):
+        decline(
+            Text(
+                "Only a mesh, a curve or a text can take its scale, and {name} is none",
+                name=obj.name,
+            )
+        )
     guards.require_editable(obj)
 
 
@@ -169,6 +175,10 @@ def _bake(trial: Trial, objects: list[Any], matrix: Array) -> None:
 
 
 def _transform(kind: str, materials: list[Any], matrix: Array, data: Any) -> None:
+    if kind == "FONT":  # the audit tells whether these few lengths can express it
+        for name, axis in ("size", 0), ("bevel_depth", 0), ("offset", 0), ("extrude", 2):
+            setattr(data, name, getattr(data, name) * abs(matrix[axis, axis]))
+        return
     if kind != "MESH":
         data.transform(Matrix(matrix.tolist()), shape_keys=True)
         return
@@ -200,18 +210,30 @@ def _rescale_modifiers(trial: Trial, obj: Any, matrix: Array) -> None:
                     trial.assign(modifier, each.identifier, value)
 
 
+def _log_factors(goal: Array, size: Array) -> Array:
+    """A free axis keeps its proportion to the others. Not finite if no stretch will do."""
+    size = np.where(size <= 1e-6 * size.max(), 0, size)
+    given = ~np.isnan(goal) & ((size > 0) | (goal > 0))
+    with np.errstate(all="ignore"):
+        logs = np.log(goal / size)
+        return np.where(given, logs, logs[given].sum() / max(given.sum(), 1))
+
+
+def _reading(trial: Trial, body: Body, goal: Array) -> Reading:
+    """The one that needs the least stretching. The world's axes would shear a slanted body."""
+    found = list(readings(trial.inspection, body))
+    slanted = [each for each in found if np.abs(each.axes).max(axis=0).min() < 1 - 1e-6]
+    return min(slanted or found, key=lambda r: round(np.abs(_log_factors(goal, r.size)).max(), 5))
+
+
 def resize(trial: Trial, finding: Finding) -> None:
     entry, body = trial.body(finding)
-    inspection = trial.inspection
-    reading = min(readings(inspection, body), key=lambda r: round(float(excess(entry, r.size)), 5))
-    (goal,), size = wanted([entry.dimensions]), reading.size
-    flat = size <= 1e-6 * size.max()
-    if not np.isfinite(size).all() or (flat & (goal > 0)).any() or (~flat & (goal == 0)).any():
+    inspection, (goal,) = trial.inspection, wanted([entry.dimensions])
+    reading = _reading(trial, body, goal)
+    logs = _log_factors(goal, reading.size)
+    if not np.isfinite(logs).all():
         decline(Text("Stretching can't give {name} a thickness, or take it away", name=body.name))
-    given = ~np.isnan(goal) & ~flat
-    factors = np.ones(3)
-    factors[given] = goal[given] / size[given]
-    factors[~given] = np.prod(factors[given]) ** (1 / max(given.sum(), 1))  # keeps its proportions
+    factors = np.exp(logs)
     foot = reading.axes @ [*reading.box.mean(axis=0)[:2], reading.box[0, 2]]
     pivot = np.where(np.isnan(wanted([entry.location])[0]), foot, inspection.origin(body))
     stretch = about(pivot / trial.unit, reading.axes * factors @ np.linalg.inv(reading.axes))
@@ -231,9 +253,10 @@ def _stretch(trial: Trial, number: int, stretch: Array) -> None:
         _repose(trial, number, kept, stretch)
         return
     try:
-        _require_bakeable(obj)
+        _require_scalable(trial, obj)
     except SceneCheckError:  # only its scale can size it, which `scale` will then report
         _repose(trial, number, world, stretch)
     else:
         _repose(trial, number, rigid, stretch)
-        _bake(trial, [obj], np.linalg.inv(rigid) @ world)
+        _rescale_modifiers(trial, obj, rest := np.linalg.inv(rigid) @ world)
+        _bake(trial, [obj], rest)

@@ -95,7 +95,8 @@ class Trial:
 
     @cached_property
     def user_map(self) -> dict[Any, set[Any]]:
-        return dict(bpy.data.user_map())
+        data: Any = bpy.data
+        return dict(data.user_map())
 
     @property
     def change(self) -> Change:

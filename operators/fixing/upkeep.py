@@ -69,7 +69,7 @@ def keeping_normals(
     normals = read(mesh.corner_normals, "vector", 3) @ np.linalg.inv(matrix[:3, :3])
     if turned is not None:
         sizes = read(mesh.polygons, "loop_total", dtype=np.int32).ravel()
-        facing = np.repeat(read(mesh.polygon_normals, "vector", 3), sizes, axis=0)
+        facing = np.repeat(read(mesh.polygons, "normal", 3), sizes, axis=0)
         normals[np.repeat(turned, sizes) & ((normals * facing).sum(axis=1) > 0)] *= -1
     normals = divide(normals, np.linalg.norm(normals, axis=1, keepdims=True))
     name = tag(mesh, "FLOAT_VECTOR", "CORNER", normals.astype(np.float32))
