@@ -73,7 +73,7 @@ def outline(inspection: Inspection, chosen: Sequence[int]) -> tuple[list[Json], 
 
     Without the second kind, `Cup.001` would be one `Cup` too many.
     """
-    cast, taken = inspection.cast, set(chosen) | inspection.match.owners.keys()
+    cast, taken = inspection.cast, set(chosen) | matched_roots(inspection)
     named, namesakes, listed = [], [], list(chosen)
     for obj in listed:
         spec = _identity(inspection, obj)
@@ -86,6 +86,10 @@ def outline(inspection: Inspection, chosen: Sequence[int]) -> tuple[list[Json], 
         if len(alike) > len(above):
             namesakes.append(spec | {"count": {"min": 0}})
     return named, namesakes
+
+
+def matched_roots(inspection: Inspection) -> set[int]:
+    return {body.root for body in inspection.match.fits if body.root is not None}
 
 
 def _identity(inspection: Inspection, obj: int) -> Json:

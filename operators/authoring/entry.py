@@ -69,15 +69,14 @@ class SCENECHECK_OT_add_entry(_Edit):
 
     def edit(self, source: Json, sheet: Sheet, context: Any) -> None:
         from ...task.bodies import Body
-        from .drafting import describe, outline
+        from .drafting import describe, matched_roots, outline
 
         inspection, obj = sheet.inspection, sheet.obj
         name = inspection.names[obj]
         if sheet.entry and sheet.entry.label == name == sheet.body.name:
             raise SceneCheckError(Text("{name} is in the task already", name=name))
         named, namesakes = outline(inspection, [obj])
-        roots = {body.root for body in inspection.match.fits if body.root is not None}
-        body = Body(name, obj, tuple(inspection.cast.family([obj], roots)))
+        body = Body(name, obj, tuple(inspection.cast.family([obj], matched_roots(inspection))))
         describe(named[0], inspection, body, inspection.task.units)
         source.setdefault("objects", []).extend(named + namesakes)
 
