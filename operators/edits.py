@@ -31,8 +31,8 @@ class Edits:
         self.last_time = time.monotonic()
 
     @contextmanager
-    def reading(self) -> Iterator[None]:
-        """Reading the scene sets viewport switches and puts them back, which is no edit."""
+    def ignoring(self) -> Iterator[None]:
+        """For what updates the scene but is no edit, such as switches that are set and put back."""
         context: Any = bpy.context
         context.view_layer.update()
         self._listening = False

@@ -35,7 +35,7 @@ class Run:
         names = {name for obj in objects for name in (obj.name, obj.name_full)}
         self.evaluation = Evaluation(resolve_task(task), only=names or None)
         self._steps = self.evaluation.steps()
-        with edits.reading():
+        with edits.ignoring():
             self.progress = next(self._steps)
         self.edit_count = edits.count
         self.tracker = Tracker(scene)

@@ -30,6 +30,16 @@ def obstacle(context: Any, tracker: Tracker, name: str) -> Phrase | None:
     return None
 
 
+def _select_only(context: Any, objects: list[Any]) -> None:
+    if context.mode == "OBJECT":
+        for obj in list(context.view_layer.objects.selected):
+            obj.select_set(False)
+    for obj in objects:
+        obj.select_set(True)
+    if objects:
+        context.view_layer.objects.active = objects[0]
+
+
 class SCENECHECK_OT_select(ResultAction):
     bl_idname = "scenecheck.select"
     bl_label = "Select and Frame"
@@ -49,12 +59,8 @@ class SCENECHECK_OT_select(ResultAction):
         if objects and context.mode != "OBJECT":
             with suppress(RuntimeError):  # the active object may be one that can't change mode
                 bpy.ops.object.mode_set(mode="OBJECT")
-        if context.mode == "OBJECT":
-            for obj in list(context.view_layer.objects.selected):
-                obj.select_set(False)
-        for obj in objects:
-            obj.select_set(True)
+        with state.edits.ignoring():  # a driver that reads the scene runs again on any selection
+            _select_only(context, objects)
         if objects:
-            context.view_layer.objects.active = objects[0]
             frame(context, scene_of_fault(state.result, row.finding))
         return next(filter(None, obstacles.values()), None)

@@ -3,10 +3,11 @@ import json
 
 import bpy
 import pytest
-from scenes import add, block, coat, collection, cuboid, opened
+from scenes import add, block, coat, collection, cuboid, only, opened
 
 import scenecheck
 from scenecheck.operators import live, runner, state
+from scenecheck.operators.framing import scene_of_fault
 from scenecheck.operators.select import obstacle
 from scenecheck.operators.voice import voice_of
 
@@ -380,6 +381,27 @@ def test_selecting_is_no_edit_in_a_scene_with_a_compositor(box):
     evaluate()
     box.select_set(True)
     assert not is_stale()
+
+
+def test_the_frame_holds_the_wanted_place_or_the_smaller_side_of_an_overlap(use_task):
+    block("Crate", at=(0, 0, 0.5))
+    block("Slab", (20, 20, 1), at=(0, 0, -0.3))
+    use_task({"objects": [{"name": "Crate", "location": [4, 0, 0.5]}]})
+    report = evaluate()
+    for check, right in ("location", 4.5), ("overlap", 0.5):
+        framed = scene_of_fault(current().result, only(report, check))
+        assert framed.ravel() == pytest.approx([-0.5, -0.5, 0, right, 0.5, 1])
+
+
+def test_a_click_on_a_row_is_no_edit_where_a_driver_reads_the_scene(crate):
+    target = crate.driver_add("location", 0).driver.variables.new().targets[0]
+    target.id_type, target.id, target.data_path = "SCENE", bpy.context.scene, "frame_current"
+    evaluate()
+    bpy.ops.scenecheck.step()
+    assert crate.select_get() and not is_stale()
+    crate.location.y = 1
+    bpy.ops.scenecheck.step()
+    assert is_stale()
 
 
 def test_another_task_dates_the_result(crate, use_task):
