@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import Any
 
 import bpy
 from bpy.app.translations import pgettext_iface
@@ -33,7 +34,8 @@ def voice_of(scene: bpy.types.Scene) -> Voice:
 
 
 def _translate(template: str) -> str:
-    return pgettext_iface(template, CONTEXT) or template
+    look_up: Any = pgettext_iface
+    return look_up(template, CONTEXT)
 
 
 def _imperial(metres: float) -> str:
