@@ -65,10 +65,10 @@ class SCENECHECK_PT_failures(ResultSubPanel):
         layout: Any = self.layout
         state: Any = state_of(context.scene)
         counts, view = state.result.counts, view_of(context.scene)
+        draw_fix_all(layout, context)
         if not counts:
             paragraph(layout, Text("Nothing to fix"), "CHECKMARK")
             return
-        draw_fix_all(layout, context)
         toggles = layout.row(align=True)
         for severity, icon in SEVERITY_ICONS.items():
             toggles.prop(view, f"show_{severity}", text=f"{counts[severity]:,}", icon=icon)

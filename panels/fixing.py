@@ -50,9 +50,12 @@ def draw_for_row(layout: Any, context: Any, row: Row) -> None:
 
 
 def draw_fix_all(layout: Any, context: Any) -> None:
-    layout.operator("scenecheck.fix_all", icon="TOOL_SETTINGS")
-    outcome = _outcome(state_of(context.scene).result)
-    if not outcome.done:
+    result: Any = state_of(context.scene).result
+    if result.counts["error"] or result.counts["warning"]:
+        layout.operator("scenecheck.fix_all", icon="TOOL_SETTINGS")
+    outcome = _outcome(result)
+    # A plain success is in the news already, and a box would push the list from under the pointer.
+    if len(outcome.done) + len(outcome.caused) + len(outcome.left) < 2:
         return
     column = layout.box().column()
     for lines, icon in (
