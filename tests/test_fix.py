@@ -448,6 +448,13 @@ def test_things_side_by_side_are_not_stacked():
     declined("Chair", "overlap", "LIFT", "lifting won't settle it")
 
 
+def test_a_chair_is_lifted_out_of_a_rug():
+    block("Rug", (2, 2, 0.02), (0, 0, 0.01))
+    chair = block("Chair", (0.5, 0.5, 1), (0, 0, 0.5))
+    fix("Chair", "overlap", "LIFT")
+    assert faults() == [] and same(chair.location.z, 0.52)
+
+
 def test_a_floating_stack_drops_as_one():
     add("Floor", plane())
     top, _ = block("Top", at=(0, 0, 2.5)), block("Base", at=(0, 0, 1.5))
@@ -512,3 +519,8 @@ def test_a_declined_fix_leaves_no_copy_of_an_animated_shape_key():
     obj.modifiers.new("Bevel", "BEVEL")
     declined("Thing", "scale", "SCALE", "modifiers")
     assert len(bpy.data.actions) == len(bpy.data.shape_keys) == 1
+
+
+def test_every_fix_has_an_icon_in_this_blender():
+    icons = bpy.types.UILayout.bl_rna.functions["label"].parameters["icon"].enum_items.keys()
+    assert {each.icon for each in FIXES.values()} <= set(icons)

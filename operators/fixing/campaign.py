@@ -56,7 +56,7 @@ class Campaign:
         self.scene, self.wants, self.sweeping, self.carry = scene, wants, sweeping, carry
         self.start = self.result = evaluate_quietly(scene) if shown.scope else shown
         self.changes: list[Change] = []
-        self.reasons: dict[Key, Phrase] = {}
+        self.reasons: dict[Key, Phrase | str] = {}
 
     def make(self, steps: Sequence[Fix]) -> bool:
         """Keep all that the audit allows of these fixes. Returns whether there were any."""
@@ -101,7 +101,7 @@ class Campaign:
             try:
                 trial.attempt(Change(fix, finding, finding.object), _MAKERS[fix])
             except SceneCheckError as error:
-                self.reasons[key_of(finding)] = Text("{reason}", reason=error.text)
+                self.reasons[key_of(finding)] = error.text
         trial.inspection.surfaces.release()
         if len(trial.changes) > made:
             trial.begin_step(evaluate_quietly(self.scene), [])

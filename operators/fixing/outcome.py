@@ -30,7 +30,7 @@ class Outcome:
     caused: list[Phrase] = field(default_factory=list)
     """Faults that weren't there before."""
     left: list[Phrase] = field(default_factory=list)
-    reasons: dict[Key, Phrase] = field(default_factory=dict)
+    reasons: dict[Key, Phrase | str] = field(default_factory=dict)
     """Why a finding's fix was not made."""
 
     @property

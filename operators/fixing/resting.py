@@ -12,6 +12,8 @@ from .trial import Trial
 
 _DEEPEST = 0.6
 """Of its height. A body further in than this is beside or inside the other, not on it."""
+_RUG = 0.1
+"""Of the height of what stands in it."""
 
 
 def _is_declared_on(inspection: Inspection, upper: int, lower: int) -> bool:
@@ -65,8 +67,9 @@ def lifts(trial: Trial) -> dict[tuple[int, int], float]:
     upper, lower = np.array(pairs).T
     heights, tolerance = boxes.sizes(layout.boxes[upper])[:, 2], layout.contact(upper, lower)
     declared = np.array([_is_declared_on(inspection, *pair) for pair in pairs])
-    # Two things that stand on one floor meet sideways.
+    # Two things that stand on one floor meet sideways, unless one is as low as a rug.
     stacked = np.abs(layout.boxes[upper, 0, 2] - layout.boxes[lower, 0, 2]) > tolerance
+    stacked |= boxes.sizes(layout.boxes[lower])[:, 2] < _RUG * heights
     asked = np.flatnonzero(declared | stacked & ~np.roll(declared, len(pairs) // 2))
     sets = [
         (inspection.surface(layout.body(pairs[i][0])), inspection.surface(layout.body(pairs[i][1])))
