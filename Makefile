@@ -4,6 +4,7 @@ PYTHON ?= $(shell command -v python3 || command -v python)
 VENV ?= .venv$(if $(filter auto,$(BPY)),,-$(BPY))
 BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PYTEST_ARGS ?=
+BENCH_ARGS ?=
 
 .PHONY: demo test test-packaging lint zip bench docs
 
@@ -30,7 +31,7 @@ zip: $(VENV)/.has-zip
 	$(BIN)/python tools/build_zip.py dist
 
 bench: $(VENV)/.has-bench
-	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/run.py $(BENCH_ARGS)
 
 docs: $(VENV)/.has-core
 	$(BIN)/python tools/generate_docs.py

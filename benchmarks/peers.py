@@ -1,10 +1,20 @@
 """What people use in place of Scene Check. Each works on the open scene."""
 
+import importlib
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import bpy  # isort: skip  (it must load before bmesh and mathutils)
 import bmesh
 import numpy as np
 import trimesh
 from mathutils import Vector
+
+from scenecheck.scene.arrays import read_mesh
+
+DOWNLOADS = Path(__file__).resolve().parent.parent / "build" / "peers"
 
 
 def mesh_objects():
@@ -42,6 +52,8 @@ def bmesh_script():
 
 def fcl():
     """trimesh's CollisionManager finding the pairs that collide. Reading the meshes isn't timed."""
+    if len(mesh_objects()) < 2:
+        return None
     meshes = []
     for obj in mesh_objects():
         vertices = np.empty(3 * len(obj.data.vertices), np.float32)
@@ -58,3 +70,34 @@ def fcl():
         return manager.in_collision_internal(return_names=True)
 
     return run
+
+
+def toolbox(folder):
+    """The Solid and Degenerate checks of Blender's 3D-Print Toolbox, on each object."""
+    if not (folder := folder or _download_toolbox()):
+        print("The 3D-Print Toolbox is left out: give its folder with --toolbox.")
+        return lambda: None
+    sys.path.append(str(Path(folder).parent))
+    add_on = importlib.import_module(Path(folder).name)
+    add_on.register()
+    checks = (
+        add_on.operators.MESH_OT_print3d_check_solid,
+        add_on.operators.MESH_OT_print3d_check_degenerate,
+    )
+    return lambda: lambda: [check.main_check(obj, []) for obj in mesh_objects() for check in checks]
+
+
+def _download_toolbox():
+    """Debian 12 ships it in blender-data."""
+    if not DOWNLOADS.exists() and shutil.which("apt-get"):
+        DOWNLOADS.mkdir(parents=True)
+        subprocess.run(["apt-get", "download", "blender-data"], cwd=DOWNLOADS, capture_output=True)
+        for package in DOWNLOADS.glob("*.deb"):
+            subprocess.run(["dpkg-deb", "-x", package, DOWNLOADS], check=True)
+    return next(DOWNLOADS.rglob("object_print3d_utils"), None)
+
+
+def read_arrays():
+    """The limit: no checker in Python can take less than getting the meshes out of Blender."""
+    depsgraph = bpy.context.evaluated_depsgraph_get()
+    return [read_mesh(obj.evaluated_get(depsgraph).data) for obj in mesh_objects()]

@@ -1,33 +1,25 @@
-"""Time a whole evaluation beside its peers, in one run."""
+"""Print the tables of docs/speed.md."""
 
+import argparse
+import importlib
 import os
 import tempfile
-import time
 
-USER_FOLDER = tempfile.TemporaryDirectory()
-os.environ["BLENDER_USER_RESOURCES"] = USER_FOLDER.name
-
-import peers  # noqa: E402
-import workloads  # noqa: E402
-
-import scenecheck  # noqa: E402
-from scenecheck import evaluation  # noqa: E402
+PARTS = "against_peers", "scaling"
 
 
-def seconds(action, repeats=3):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        action()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; default all")
+    parser.add_argument("--toolbox", help="the 3D-Print Toolbox's folder; default from apt-get")
+    parser.add_argument("--scenes", help="a folder of your own scenes, timed by each interface")
+    parser.add_argument("--chart", help="draw the ratios to the peers in this image")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as user_folder:
+        os.environ["BLENDER_USER_RESOURCES"] = user_folder
+        for part in options.parts or PARTS:
+            importlib.import_module(part).run(options)
 
 
-for build in workloads.dense_mesh, workloads.objects_on_a_floor, workloads.heaped_rocks:
-    build()
-    ours, script = (
-        seconds(lambda: (evaluation.forget(), scenecheck.evaluate())),
-        seconds(peers.bmesh_script),
-    )
-    print(f"{build.__name__}: {ours:.3f} s, {script / ours:.1f}x the bmesh script")
-print(f"heaped_rocks: {seconds(peers.fcl(), 1) / ours:.1f}x FCL")
+if __name__ == "__main__":
+    main()

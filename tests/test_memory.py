@@ -188,7 +188,7 @@ def test_a_script_that_evaluates_can_exit():
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, timeout=60
     )
-    assert (done.returncode, done.stdout.split()[0]) == (0, "pass")
+    assert done.returncode == 0 and "pass" in done.stdout.splitlines()
 
 
 def test_the_findings_can_be_limited_to_some_objects():
