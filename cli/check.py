@@ -10,6 +10,7 @@ from ..task.model import Task
 from .paths import is_standard_output, require_writable
 from .session import blender_session
 from .terminal import show
+from .thresholds import add_threshold_arguments, thresholds_from
 
 UNLIMITED = (10_000, 0)
 
@@ -23,9 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", metavar="FILE", help="write the whole report")
     add("--info", action="store_true", help="add the info rows to the table and the CSV")
     add("--all", action="store_true", help="print every row, however many one check has")
+    add_threshold_arguments(parser)
 
 
 def run(options: argparse.Namespace) -> int:
+    thresholds = thresholds_from(options)
     inputs = {"the scene": _scene_path(options), "the task": options.task}
     require_writable({"--csv": options.csv, "--json": options.json}, inputs)
     task = _task(options.task, options.task_id)
@@ -39,7 +42,7 @@ def run(options: argparse.Namespace) -> int:
 
         if options.scene:
             open_scene(options.scene)
-        report = Evaluation(resolve_task(task), remember=False).run()
+        report = Evaluation(resolve_task(task), thresholds, remember=False).run()
     if options.json:
         write_json(report, options.json)
     if options.csv:

@@ -18,6 +18,7 @@ INTERRUPTED = 130
 # Each is the module of that name here, with `add_arguments(parser)` and `run(options) -> int`.
 SUBCOMMANDS = {
     "check": "evaluate one scene against a task",
+    "tier": "write a task list again with each task's tier",
 }
 
 
