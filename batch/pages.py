@@ -1,0 +1,43 @@
+"""A run's report and two runs' comparison: as a page, as Markdown, and for the terminal."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ..common.files import StrPath
+from .breakdown import Tier, load_run
+from .figures import percent, span
+from .previews import embedded
+from .results import Result
+from .templating import write_pages
+
+
+def write_report(folder: StrPath, out: StrPath | None = None) -> list[Path]:
+    """Writes report.html and report.md into `out`, or beside the run's records."""
+    run = load_run(folder)
+    previews = _previews(run.tasks)
+    return write_pages(
+        "report", Path(out or folder), run=run, notices=run.notices, previews=previews
+    )
+
+
+def tier_summary(folder: StrPath) -> str:
+    run = load_run(folder)
+    headings = ("Tier", "Passed", "Rate", "95% interval", "Most common failure")
+    return _table([headings, *map(_tier_row, [*run.tiers, run.total])])
+
+
+def _tier_row(tier: Tier) -> tuple[str, ...]:
+    if not tier.tasks:
+        return tier.name, "not covered", "", "", ""
+    kinds = tier.most_common
+    common = " and ".join(kinds) if len(kinds) <= 2 else f"{len(kinds)} types tie"
+    return tier.name, tier.score, percent(tier.rate.value), span(tier.rate), common
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _previews(tasks: Iterable[Result]) -> dict[Path, str]:
+    return embedded({task.preview for task in tasks if task.preview})

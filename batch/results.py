@@ -1,0 +1,81 @@
+"""One task's row of a run, as the reports show it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .figures import clipped, plural
+
+PASS = "pass"
+REASON_LENGTH = 200
+PROMPT_LENGTH = 2_000
+LOG_LENGTH = 8_000
+
+
+@dataclass(frozen=True)
+class Result:
+    number: int
+    """Its place in the run. Links use it, since an id may hold anything."""
+    id: str
+    tier: str
+    tier_source: str | None
+    family: str | None
+    prompt: str
+    outcome: str
+    """`pass`, or the main failure type."""
+    reason: str
+    step: str
+    findings: Sequence[Mapping[str, Any]]
+    log: str
+    preview: Path | None
+    facts: Sequence[tuple[str, str]]
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome == PASS
+
+
+def result_of(number: int, row: Mapping[str, Any], folder: Path) -> Result:
+    outcome = PASS if row["status"] == PASS else str(row["failure_type"])
+    findings = row["findings"] or []
+    causes = [
+        finding["message"]
+        for finding in findings
+        if finding["severity"] == "error" and finding["failure_type"] == outcome
+    ]
+    reason = "" if outcome == PASS else next(iter(causes), row["note"] or "")
+    step = "" if row["first_error_step"] is None else str(row["first_error_step"])
+    family = row["family"]
+    prompt = row["prompt"] or ""
+    facts = {
+        "Prompt": clipped(prompt, PROMPT_LENGTH),
+        "Family": family,
+        "Size": _size(row),
+        "First error": step and f"step {step}",
+        "Agent's time": None if row["elapsed_sec"] is None else f"{row['elapsed_sec']:,.1f} s",
+        "Note": clipped(row["note"] or "", PROMPT_LENGTH),
+        "Output": row["blend_path"],
+        "Log": row["log_path"],
+    }
+    return Result(
+        number=number,
+        id=str(row["task_id"]),
+        tier=str(row["tier"]),
+        tier_source=row["tier_source"],
+        family=None if family in (None, "") else str(family),
+        prompt=prompt,
+        outcome=outcome,
+        reason=clipped(reason, REASON_LENGTH),
+        step=step,
+        findings=findings,
+        log=clipped(row["log_excerpt"] or "", LOG_LENGTH),
+        preview=folder / row["render_path"] if row["render_path"] else None,
+        facts=[(name, value) for name, value in facts.items() if value],
+    )
+
+
+def _size(row: Mapping[str, Any]) -> str:
+    counts = {noun: row[f"{noun}_count"] for noun in ("object", "material", "light")}
+    known = any(counts.values())
+    return ", ".join(plural(n or 0, noun) for noun, n in counts.items()) if known else ""
