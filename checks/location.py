@@ -12,32 +12,36 @@ from ..task.model import Entry
 from .base.axes import as_cost, filled, position_excess
 from .base.check import Check, EachBody, Fault
 from .base.inspection import Inspection
+from .base.places import distances_to_nearest, location_for
 
 
 def misses(inspection: Inspection, entries: Sequence[Entry], bodies: Sequence[Body]) -> Array:
     origins = np.array([inspection.origin(body) for body in bodies]).T.copy()
-    rows = (position_excess(e.location, origins, e.tolerance.location) for e in entries)
+    rows = (
+        distances_to_nearest(inspection, entry, bodies) - entry.tolerance.location
+        if entry.locations
+        else position_excess(entry.location, origins, entry.tolerance.location)
+        for entry in entries
+    )
     return np.array([as_cost(row) for row in rows])
 
 
 def judge(inspection: Inspection, entry: Entry, body: Body) -> Iterator[Fault]:
-    origin = inspection.origin(body)
+    origin, location = inspection.origin(body), location_for(inspection, entry, body)
     if not np.isfinite(origin).all():
         return  # `degenerate` reports it
-    if position_excess(entry.location, origin, entry.tolerance.location) <= 0:
+    if position_excess(location, origin, entry.tolerance.location) <= 0:
         return
-    target = filled(entry.location, origin)
+    target = filled(location, origin)
     text = Text(
         "{name} is at {actual}, {distance} from {expected}",
         name=body.name,
         actual=point(origin),
         distance=Length(float(np.linalg.norm(target - origin))),
-        expected=point(entry.location or ()),
+        expected=point(location or ()),
     )
     marks = partial(_marks, inspection.box(body), origin, target)
-    yield Fault(
-        body, text, expected=entry.location, actual=origin.tolist(), unit="length", marks=marks
-    )
+    yield Fault(body, text, expected=location, actual=origin.tolist(), unit="length", marks=marks)
 
 
 def _marks(box: Array, origin: Array, target: Array) -> Marks:
@@ -53,5 +57,5 @@ CHECK = Check(
     finds=Text("The origin, in world space, is further from the entry's location than allowed."),
     why=Text("The task says where the object belongs."),
     fix=Text("Move it there. If the shape is already in place, its origin is what to move."),
-    run=EachBody(lambda entry: entry.location, judge, misses),
+    run=EachBody(lambda entry: entry.locations or entry.location, judge, misses),
 )

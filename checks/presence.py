@@ -13,6 +13,7 @@ from ..task.names import Fit, NameIndex, fold
 from .base.axes import filled, wanted
 from .base.check import Check, Fault
 from .base.inspection import Inspection
+from .base.places import places_of
 
 _MOST_COMPARISONS = 100_000
 """Of names, in one evaluation. Hints stop there, so that a vast task stays quick."""
@@ -90,17 +91,21 @@ def _too_few(inspection: Inspection, entry: Entry, hints: "_Hints") -> Fault:
         text = Text("{name} is missing", name=_called(entry))
     if hint := hints.for_entry(entry):
         text = Text("{problem}; {hint}", problem=text, hint=hint)
-    return Fault(entry, text, cause="too_few", marks=partial(_ghost, entry))
+    return Fault(entry, text, cause="too_few", marks=partial(_ghosts, inspection, entry))
 
 
-def _ghost(entry: Entry) -> Marks:
-    if entry.location is None:
+def _ghosts(inspection: Inspection, entry: Entry) -> Marks:
+    taken = set(places_of(inspection, entry).values())
+    vacant = [place for i, place in enumerate(entry.locations) if i not in taken]
+    if not (vacant or entry.location):
         return Marks()
-    centre, half = (
-        filled(entry.location, np.zeros(3)),
-        filled(entry.dimensions, np.full(3, 0.2)) / 2,
-    )
-    return Marks(wanted_lines=boxes.outline(np.array([centre - half, centre + half])))
+    centres = np.nan_to_num(wanted(vacant or [entry.location]))
+    half = filled(entry.dimensions, np.full(3, 0.2)) / 2
+    shape = np.array([-half, half])
+    if vacant and (fellows := inspection.match.bodies[entry]):  # its origin may be at its foot
+        shape = inspection.box(fellows[0]) - inspection.origin(fellows[0])
+    lines = centres[:, None, None] + boxes.outline(shape)
+    return Marks(wanted_lines=lines.reshape(-1, 2, 3))
 
 
 class _Hints:

@@ -1,5 +1,7 @@
 """What the operators share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -11,8 +13,22 @@ from .state import state_of
 from .voice import voice_of
 
 
+@contextmanager
+def _waiting(window: Any) -> Iterator[None]:
+    if window:
+        window.cursor_modal_set("WAIT")
+    try:
+        yield
+    finally:
+        if window:
+            window.cursor_modal_restore()
+
+
 class Action(bpy.types.Operator):
     """An operator whose bad input becomes one message, and no traceback."""
+
+    evaluates = False
+    """It may keep the window waiting, which the pointer then shows."""
 
     def run(self, context: Any) -> Phrase | None:
         """Do the work. What it returns goes to the status bar."""
@@ -21,7 +37,8 @@ class Action(bpy.types.Operator):
     def execute(self, context: Any) -> set[Any]:
         voice = voice_of(context.scene)
         try:
-            outcome = self.run(context)
+            with _waiting(context.window if self.evaluates else None):
+                outcome = self.run(context)
         except SceneCheckError as error:
             self.report({"ERROR"}, say(error.text, voice))
             return {"CANCELLED"}

@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import authoring, failures, fixing, hierarchy, result, showing, task
+from . import authoring, failures, hierarchy, result, showing, task
 
 CLASSES = (
     task.SCENECHECK_PT_task,
@@ -12,7 +12,7 @@ CLASSES = (
     hierarchy.SCENECHECK_UL_hierarchy,
     hierarchy.SCENECHECK_PT_hierarchy,
 )
-FEATURES = (showing, fixing, authoring)
+FEATURES = (showing, authoring)
 
 
 def register() -> None:

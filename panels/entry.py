@@ -118,8 +118,6 @@ def _shown(key: str, value: Any) -> object:
         return Text("No parent")
     if isinstance(value, bool):
         return Text("Yes") if value else Text("No")
-    if key in ("distance", "offset"):
-        return ", ".join(f"{name} {item}" for name, item in value.items())
     if key in ("type", "light.type") or key.startswith("checks."):
         return value.replace("_", " ").title()
     unit = "angle" if key == "rotation" else "length" if key in AXES else ""

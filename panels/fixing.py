@@ -13,14 +13,6 @@ MOST_ASKED = 200
 """Of a fold's findings: enough to learn which fixes they need."""
 
 
-def register() -> None:
-    pass
-
-
-def unregister() -> None:
-    pass
-
-
 def _outcome(result: Any) -> Outcome:
     return Outcome() if result.stale else outcomes.get(result) or Outcome()
 
@@ -49,15 +41,19 @@ def draw_for_row(layout: Any, context: Any, row: Row) -> None:
         paragraph(layout, reason, "INFO", boxed=True)
 
 
+def has_account(result: Any) -> bool:
+    """A plain success is in the news, and a box would push the list from under the pointer."""
+    outcome = _outcome(result)
+    return len(outcome.done) + len(outcome.caused) + len(outcome.left) > 1
+
+
 def draw_fix_all(layout: Any, context: Any) -> None:
     result: Any = state_of(context.scene).result
     if result.counts["error"] or result.counts["warning"]:
         layout.operator("scenecheck.fix_all", icon="TOOL_SETTINGS")
-    outcome = _outcome(result)
-    # A plain success is in the news already, and a box would push the list from under the pointer.
-    if len(outcome.done) + len(outcome.caused) + len(outcome.left) < 2:
+    if not has_account(result):
         return
-    column = layout.box().column()
+    outcome, column = _outcome(result), layout.box().column()
     for lines, icon in (
         (outcome.done, "CHECKMARK"),
         (outcome.caused, "ERROR"),

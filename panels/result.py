@@ -5,6 +5,7 @@ from typing import Any
 from ..common.text import Series, Text, counted
 from ..operators.result import Result, Run
 from ..operators.state import state_of
+from .fixing import has_account
 from .widgets import Sidebar, dimmed, fact, label, paragraph, spoken
 from .wording import FAILURE_TYPES, NEW_ICON, TIERS
 
@@ -53,10 +54,15 @@ def _draw_news(box: Any, result: Result) -> None:
         label(column, counted(len(news.new), "{n} new fault", "{n} new faults"), icon=NEW_ICON)
     if news.fixed:
         label(column, counted(len(news.fixed), "{n} fixed", "{n} fixed"), icon="CHECKMARK")
-    for finding in news.fixed[:FIXED_SHOWN]:
+    if has_account(result):  # which names them already
+        return
+    shown = news.fixed[: FIXED_SHOWN - (len(news.fixed) > FIXED_SHOWN)]
+    for finding in shown:
         title = Text(result.titles.get(finding.check, finding.check))
         line = Text("{name}: {check}", name=finding.object, check=title)
         paragraph(column, line, "BLANK1", boxed=True).active = False
+    if more := len(news.fixed) - len(shown):
+        paragraph(column, Text("and {n} more", n=more), "BLANK1", boxed=True).active = False
 
 
 def _draw_verdict(box: Any, result: Result) -> None:

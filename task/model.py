@@ -65,6 +65,8 @@ class Entry:
     count_given: bool = False
     dimensions: Axes | None = None
     location: Axes | None = None
+    locations: tuple[tuple[float, ...], ...] = ()
+    """One for each of its bodies, in any order."""
     rotation: Axes | None = None
     parent_given: bool = False
     parent: str | None = None

@@ -88,6 +88,12 @@ class _Reader:
             for axis, value in enumerate(spec[key])
         )
 
+    def locations(self, spec: Json, place: Place) -> Iterator[tuple[float, ...]]:
+        if "locations" in spec and spec.get("location"):
+            raise error_at(place, Text("give location or locations, not both"))
+        for index, point in enumerate(spec.get("locations", ())):
+            yield tuple(self.coordinate(value, [*place, "locations", index]) for value in point)
+
     def tolerance(self, spec: Json, inherited: Tolerance, place: Place) -> Tolerance:
         own = dict(spec.get("tolerance", {}))
         for key, value in own.items():
@@ -128,7 +134,7 @@ class _Reader:
         place: Place = ["objects", index]
         names = (*_listed(spec.get("name", [])), *_listed(spec.get("aliases", [])))
         kind = spec.get("type", "LIGHT" if "light" in spec else None)
-        count = spec.get("count", 1)
+        count = spec.get("count", len(spec.get("locations", ())) or 1)
         if not isinstance(count, dict):
             count = {"min": count, "max": count}
         return Entry(
@@ -141,6 +147,7 @@ class _Reader:
             count_given="count" in spec,
             dimensions=self.axes(spec, "dimensions", place),
             location=self.axes(spec, "location", place),
+            locations=tuple(self.locations(spec, place)),
             rotation=tuple(spec["rotation"]) if spec.get("rotation") else None,
             parent_given="parent" in spec,
             parent=spec.get("parent"),

@@ -62,6 +62,11 @@ def tea_table():
     lamp("Lamp")
 
 
+def stools():
+    block("Floor", (20, 4, 0.1), (0, 0, -0.05))
+    return [block("Stool", at=(2 * i, 0, 0.5)) for i in range(4)]
+
+
 def oddities():
     group = add("Group", at=(1, 2, 0), turn=(0, 0, 30))
     first = block("Stone", at=(0, 0, 0.5), turn=(0, 0, 20), scale=(1, -2, 1), parent=group)
@@ -84,7 +89,7 @@ def in_millimetres():
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("build", [tea_table, oddities, in_millimetres])
+@pytest.mark.parametrize("build", [tea_table, stools, oddities, in_millimetres])
 def test_the_task_passes_and_catches_changes(build, seed, path):
     build()
     assert list(unfaithful(path, seed)) == []
@@ -94,8 +99,9 @@ def test_what_it_writes(path):
     tea_table()
     ops.task_from_scene(filepath=str(path))
     assert (
-        '\n    {"name": "Cup.001", "type": "MESH", "dimensions": [0.1, 0.1, 0.1], '
-        '"location": [-0.2, 0, 0.8], "parent": "Table", "on": "Table"},\n'
+        '\n    {"name": "Cup", "count": 3, "type": "MESH", "dimensions": [0.1, 0.1, 0.1], '
+        '"parent": "Table", "on": "Table", '
+        '"locations": [[-0.5, 0, 0.8], [-0.2, 0, 0.8], [0.1, 0, 0.8]]},\n'
     ) in path.read_text()
     assert entries()["Table"]["materials"] == ["Oak"]
     assert entries()["Nail"]["may_overlap"] == ["Table"]
@@ -103,6 +109,101 @@ def test_what_it_writes(path):
     assert shown().report.count("warning") == 0
     block("Cup.002", at=(5, 0, 0.5))
     assert shown().report.failure_type == "missing_object"
+
+
+def test_counted_objects_each_keep_a_place(path):
+    first, second, third, fourth = stools()
+    ops.task_from_scene(filepath=str(path))
+    assert list(entries()) == ["Floor", "Stool"]
+    first.location.x = 9  # past its fellows
+    assert labels(shown().report) == ["Stool:location"]
+    ops.fix_all()
+    assert first.location.x == 0
+    activate(third)
+    third.location.y = 1
+    line = next(line for line in sheet_of(shown(), third).lines if line.key == "location")
+    assert (line.expected, line.actual, line.fails) == ([4, 0, 0.5], [4, 1, 0.5], True)
+    ops.use_current(key="location")
+    ops.use_current(key="name")
+    assert labels(shown().report) == []
+    with pytest.raises(RuntimeError, match="all three axes"):
+        ops.set_value(key="location", value="")
+    bpy.data.objects.remove(second)
+    (missing,) = shown().report.findings
+    assert missing.marks().wanted_lines.mean(axis=(0, 1)).tolist() == pytest.approx([2, 0, 0.5])
+    ops.remove_key(key="location")
+    fourth.location.y = 1
+    assert labels(shown().report) == ["Stool:presence"]
+
+
+@pytest.mark.parametrize("number", [5, 310])
+def test_a_crowd_that_moved_together_goes_back_in_order(number, path):
+    places = [[i % 20, i // 20, 0] for i in range(number)]
+    for x, y, _ in places[::-1]:
+        add("Mark", at=(x + 7.5, y - 0.5, 0))
+    use(path, {"objects": [{"name": "Mark", "type": "EMPTY", "locations": places}]})
+    ways = [
+        (f.actual[0] - f.expected[0], f.actual[1] - f.expected[1]) for f in shown().report.findings
+    ]
+    assert ways == [(7.5, -0.5)] * number
+
+
+@pytest.mark.parametrize(
+    "single_out",
+    [
+        lambda stool: block("Hat", (0.2, 0.2, 0.2), (stool.location.x, 0, 1.1)),
+        lambda stool: add("Tag", parent=stool),
+        lambda stool: coat(stool, "Red"),
+    ],
+)
+def test_objects_that_can_be_told_apart_are_not_counted(single_out, path):
+    single_out(stools()[1])
+    ops.task_from_scene(filepath=str(path))
+    assert [name for name, entry in entries().items() if "count" in entry] == []
+
+
+def test_helpers_do_not_lift_the_tier(path):
+    block("Crate", parent=add("Group"))
+    add("Camera", bpy.data.cameras.new("Camera"))
+    counts = shown().report.tiering.counts
+    ops.task_from_scene(filepath=str(path))
+    assert (shown().report.tier, shown().report.tiering.counts) == ("L1_single", counts)
+
+
+@pytest.mark.parametrize("alike", [True, False])
+def test_renewing_keeps_what_was_written_by_hand(alike, path):
+    if not alike:
+        coat(stools()[0], "Red")
+    else:
+        stools()
+    block("Couch", at=(-4, 0, 0.5))
+    stool = {"right_of": "Sofa", "distance": {"to": "Sofa", "min": 1}, "may_overlap": ["Floor"]}
+    sofa = {"name": "Sofa", "aliases": ["Couch"], "parts": ["Cushion*"], "dimensions": [9, 9, 9]}
+    use(path, {"objects": [{"name": "Stool", "count": 2} | stool, sofa, {"name": "Floor"}]})
+    for _ in range(2):
+        ops.task_from_scene(filepath=str(path))
+        assert labels(shown().report) == []
+        assert entries()["Stool" if alike else "Stool.002"].items() >= stool.items()
+        couch = entries()["Couch"]
+        assert (couch["aliases"], couch["parts"]) == (["Couch", "Sofa"], ["Cushion*"])
+    before = json.loads(path.read_text())
+    bpy.data.objects.remove(bpy.data.objects["Couch"])
+    ops.task_from_scene(filepath=str(path))
+    assert json.loads(path.read_text())[0] == before | {"task_id": "task"}
+
+
+def test_a_new_namesake_inherits_no_waiver(path):
+    stools()
+    use(path, {"objects": [{"name": "Stool", "checks": {"manifold": "off"}}]})
+    ops.task_from_scene(filepath=str(path))
+    assert [name for name, entry in entries().items() if "checks" in entry] == ["Stool"]
+
+
+def test_renewing_keeps_a_ban(path):
+    block("Crate")
+    use(path, {"objects": [{"name": "Crate"}, {"name": "Cube", "count": 0}]})
+    ops.task_from_scene(filepath=str(path))
+    assert [len(task["objects"]) for task in json.loads(path.read_text())] == [2, 1]
 
 
 def test_small_things_in_the_scenes_units(path):
@@ -209,17 +310,33 @@ def test_waivers_go_into_entries_where_they_can(path):
         ("parent", "", None),
         ("type", "mesh", "MESH"),
         ("procedural", "Yes", True),
+        ("procedural", "否", False),
+        ("count", "1～4", {"min": 1, "max": 4}),
+        ("materials", "橡木，Red\nBlue", ["橡木", "Red", "Blue"]),
+        ("distance", "Lid, 10 cm, 2", {"to": "Lid", "min": "10 cm", "max": 2}),
+        ("distance", "Lid，，2", {"to": "Lid", "max": 2}),
+        ("offset", "Lid，0, , -75 cm", {"from": "Lid", "by": [0, None, "-75 cm"]}),
     ],
 )
 def test_typed_values(key, typed, value, path):
     activate(block("Crate"))
-    use(path, {"objects": [{"name": "Crate"}]})
+    use(path, {"objects": [{"name": "Crate"}, {"name": "Lid"}]})
     ops.set_value(key=key, value=typed)
     assert entries()["Crate"][key] == value
+    assert sheet_of(shown(), bpy.data.objects["Crate"]).lines
 
 
 @pytest.mark.parametrize(
-    ("key", "typed"), [("dimensions", "big"), ("dimensions", "-1"), ("on", "Cat"), ("count", "1.5")]
+    ("key", "typed"),
+    [
+        ("dimensions", "big"),
+        ("dimensions", "-1"),
+        ("on", "Cat"),
+        ("count", "1.5"),
+        ("distance", "Crate"),
+        ("offset", "Crate, 1"),
+        ("colour", "colour"),
+    ],
 )
 def test_a_bad_value_saves_nothing(key, typed, path):
     activate(block("Crate"))

@@ -356,6 +356,46 @@ def test_linked_data_is_never_edited(tmp_path):
     assert "Box is linked" in reasons()
 
 
+def test_an_override_is_never_edited(tmp_path):
+    path = str(tmp_path / "library.blend")
+    source = add("Box", inverted(cuboid()), scale=(2, 2, 2))
+    bpy.data.libraries.write(path, {source})
+    bpy.data.batch_remove([source, source.data])
+    with bpy.data.libraries.load(path, link=True) as (_, wanted):
+        wanted.objects = ["Box"]
+    bpy.context.scene.collection.objects.link(wanted.objects[0].override_create())
+    block("Shelf", at=(9, 0, 0))
+    box = {"name": "Box", "location": [3, 0, 0], "dimensions": [1, 1, 1], "parent": "Shelf"}
+    set_task(box, {"name": "Shelf"})
+    fixes = {"normals": "NORMALS", "scale": "SCALE", "location": "MOVE", "parent": "PARENT"}
+    for check, kind in (fixes | {"dimensions": "RESIZE"}).items():
+        declined("Box", check, kind, "library override")
+
+
+def test_a_lock_holds_only_its_own_axis():
+    box = block("Box")
+    set_task({"name": "Box", "location": [3, 0, 0], "rotation": [0, 0, 30]})
+    box.lock_location = True, False, False
+    declined("Box", "location", "MOVE", "is locked")
+    box.lock_rotation = False, False, True
+    declined("Box", "rotation", "TURN", "is locked")
+    box.lock_location, box.lock_rotation = (False, True, True), (True, True, False)
+    fix_all()
+    assert faults() == []
+
+
+@pytest.mark.parametrize("kind", ["VERTEX", "VERTEX_3"])
+def test_a_child_of_vertices_stays_put(kind):
+    box = add("Box", with_loose(inverted(cuboid())), scale=(2, 3, 2))
+    pin = add("Pin", at=(1, 2, 3), parent=box)
+    pin.parent_type, pin.parent_vertices = kind, (1, 2, 4)
+    before = surface(pin)
+    fix_all()
+    assert same(surface(pin), before)
+    assert "Pin is parented to vertices of Box" in reasons()
+    assert "Box:normals" not in faults()
+
+
 def test_faults_of_modifiers_and_instances_are_named():
     add("Wall", cuboid(), (5, 0, 0)).modifiers.new("Split", "EDGE_SPLIT")
     declined("Wall", "manifold", "WELD", "The Split modifier of Wall")

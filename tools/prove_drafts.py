@@ -24,18 +24,23 @@ def unfaithful(path, seed=0):
     for finding in result.report.findings:
         if finding.severity == "error" and finding.failure_type not in OWN_FAULTS:
             yield f"its own task fails: {finding.message}"
-    entries = list(result.task.source["objects"])
-    random.Random(seed).shuffle(entries)
-    objects = bpy.context.scene.objects
-    free = [(entry, obj) for entry in entries if _is_free(obj := objects.get(entry["name"]))]
+    specs, objects = result.task.source["objects"], bpy.context.scene.objects
+    free = [
+        (specs[entry.index], obj)
+        for entry, bodies in result.inspection.match.bodies.items()
+        for body in bodies
+        if _is_free(obj := objects.get(body.name))
+    ]
+    random.Random(seed).shuffle(free)
     for change, key, check in (
         (_move, "location", "location"),
         (_resize, "dimensions", "dimensions"),
         (_unparent, "parent", "parent"),
         (bpy.data.objects.remove, "name", "presence"),
     ):
-        if obj := next((obj for entry, obj in free if key in entry), None):
-            name = obj.name
+        entry, obj = next((each for each in free if {key, key + "s"} & set(each[0])), (None, None))
+        if obj:
+            name = entry["name"] if check == "presence" else obj.name
             change(obj)
             if (name, check) not in errors(result.task):
                 yield f"{change.__name__.strip('_')} of {name} is missed"

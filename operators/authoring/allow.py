@@ -15,6 +15,7 @@ class SCENECHECK_OT_allow(ResultAction):
     bl_label = "Allow This"
     bl_description = "Write into the task that this is meant, so that it is no longer reported"
     bl_options = {"UNDO"}
+    evaluates = True
 
     def run(self, context: Any) -> Phrase:
         from ...task.editing import editable
@@ -44,6 +45,7 @@ class SCENECHECK_OT_undo_task_edit(Action):
     bl_label = "Undo Task Edit"
     bl_description = "Take back the last change that Scene Check made to the task"
     bl_options = {"UNDO"}
+    evaluates = True
 
     @classmethod
     def poll(cls, context: Any) -> bool:

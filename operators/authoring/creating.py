@@ -5,6 +5,7 @@ from pathlib import Path
 
 import bpy
 
+from ...common.text import Text, counted
 from ...task.editing import renewed
 from ..scope import Scope, objects_in
 from .drafting import draft_task
@@ -12,8 +13,8 @@ from .sheet import scene_units
 from .store import Document, Store, chosen_id
 
 
-def create_task(scene: bpy.types.Scene, store: Store, scope: Scope, task_id: str) -> int:
-    """Save the draft and make it the scene's task. Returns how many entries it has.
+def create_task(scene: bpy.types.Scene, store: Store, scope: Scope, task_id: str) -> Text:
+    """Save the draft and make it the scene's task. Returns what it did.
 
     It renews the task with that id or else, in this store, the scene's own. Any other one stays.
     """
@@ -26,7 +27,9 @@ def create_task(scene: bpy.types.Scene, store: Store, scope: Scope, task_id: str
     position = ids.index(own) if own in ids else None
     units = scene_units(scene) if position is None else document.tasks[position].units
     names = {name for obj in objects_in(scope, scene) for name in (obj.name, obj.name_full)}
-    draft = draft_task(None if scope is None else names, units)
+    earlier = () if position is None else document.tasks[position].entries
+    apart = {entry.label for entry in earlier if entry.count.max == 1}
+    draft = draft_task(None if scope is None else names, units, apart)
     if position is not None and (task := renewed(document.sources[position], draft)):
         document.sources[position] = task
     else:
@@ -36,5 +39,10 @@ def create_task(scene: bpy.types.Scene, store: Store, scope: Scope, task_id: str
         free = (name for n in count(1) if (name := wanted + f"-{n}" * (n > 1)) not in ids)
         position = len(ids)
         document.sources.append({"task_id": next(free)} | draft)
-    store.choose_for(scene, document.save(scene)[position].task_id)
-    return len(draft["objects"])
+    saved = document.save(scene)[position].task_id
+    store.choose_for(scene, saved)
+    entries = counted(len(draft["objects"]), "{n} entry", "{n} entries")
+    if ids and saved not in ids:
+        values = {"entries": entries, "name": store.title, "id": saved}
+        return Text("Wrote {entries} to {name} as a new task, {id}. The others stay", **values)
+    return Text("Wrote {entries} to {name}", entries=entries, name=store.title)

@@ -15,6 +15,7 @@ from ...task.bodies import Body
 from ...task.document import Json
 from ...task.editing import set_key
 from ...task.model import Task, Tolerance
+from .counting import with_counts
 from .measuring import LIGHT_KEYS, current, length, supports
 from .waivers import Waivers
 
@@ -24,8 +25,11 @@ _SMALL_SCENE_SHARE = 0.05
 """Of the diagonal: the location tolerance, where the default would be more."""
 
 
-def draft_task(only: Collection[str] | None, units: str) -> Json:
-    """An entry for each object that renders, or for each of the named ones."""
+def draft_task(only: Collection[str] | None, units: str, apart: Collection[str]) -> Json:
+    """Entries for the objects that render, or for the named ones.
+
+    Like objects share an entry, unless one of them is among those to keep `apart`.
+    """
     bare = _evaluated(Task(checks=dict.fromkeys(CHECKS, "off")))[0]
     chosen = [obj for obj, name in enumerate(bare.names) if only is None or name in only]
     if not chosen:
@@ -53,7 +57,7 @@ def draft_task(only: Collection[str] | None, units: str) -> Json:
             _accept(finding, waivers, is_namesake=finding.entry >= len(named))
         elif finding.severity == "error" and finding.check == "overlap":
             waivers.allow(finding)
-    return source
+    return source | {"objects": with_counts(source, bare.cast.index, apart)}
 
 
 def _evaluated(task: Task) -> tuple[Inspection, list[Finding]]:

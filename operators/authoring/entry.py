@@ -33,8 +33,19 @@ def _spec(source: Json, sheet: Sheet) -> Json:
     return source["objects"][sheet.entry.index]
 
 
+def _put_place_back(spec: Json, place: int) -> None:
+    if (location := spec.pop("location", None)) is None:
+        spec.setdefault("count", len(spec["locations"]))
+        del spec["locations"]
+    elif None in location:
+        raise SceneCheckError(Text("Objects that share an entry need all three axes of a location"))
+    else:
+        spec["locations"][place] = location
+
+
 class _Edit(Action):
     bl_options = {"UNDO", "INTERNAL"}
+    evaluates = True
 
     @classmethod
     def poll(cls, context: Any) -> bool:
@@ -47,10 +58,16 @@ class _Edit(Action):
         from ...task.editing import editable, repoint
         from .store import save_task
 
+        if isinstance(self, _KeyProperty):
+            key_called(self.key)  # which refuses an unknown one
         sheet = _active_sheet(context)
         source = editable(sheet.inspection.task)
         spec = _spec(source, sheet) if sheet.entry else {}
+        if sheet.place is not None:
+            spec["location"] = spec["locations"][sheet.place]
         self.edit(source, sheet, context)
+        if sheet.place is not None:
+            _put_place_back(spec, sheet.place)
         if sheet.entry and spec.get("name") != sheet.spec.get("name"):
             repoint(source, sheet.inspection.task, sheet.entry, spec.get("name"))
         save_task(context.scene, current_result(context.scene).task, source)

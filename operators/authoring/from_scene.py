@@ -8,7 +8,7 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ...common.errors import SceneCheckError
-from ...common.text import Phrase, Text, counted
+from ...common.text import Phrase, Text
 from ..base import Action
 from ..export import destination
 from ..paths import RELATIVE
@@ -23,6 +23,7 @@ class SCENECHECK_OT_task_from_scene(Action):
         "Write a task that asks for the objects as they are now, and make it the scene's task"
     )
     bl_options = {"UNDO"}
+    evaluates = True
 
     filepath: StringProperty(
         name="File Path",
@@ -79,7 +80,6 @@ class SCENECHECK_OT_task_from_scene(Action):
         else:
             extension = ".jsonl" if self.filepath.lower().endswith(".jsonl") else ".json"
             store = Store(destination(self.filepath, extension), is_file=True)
-        entries = create_task(context.scene, store, scope, self.task_id.strip())
+        told = create_task(context.scene, store, scope, self.task_id.strip())
         evaluate_now(context.scene)
-        listed = counted(entries, "{n} entry", "{n} entries")
-        return Text("Wrote {entries} to {name}", entries=listed, name=store.title)
+        return told

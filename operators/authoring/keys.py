@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ...common.errors import SceneCheckError
 from ...common.text import Text
 
 
@@ -39,6 +40,8 @@ KEYS = {
     "in_front_of": Key(Text("In Front Of"), _ENTRY),
     "behind": Key(Text("Behind"), _ENTRY),
     "facing": Key(Text("Facing"), _ENTRY),
+    "distance": Key(Text("Distance"), Text("Entry, least, most, such as Table, 10 cm, 1 m")),
+    "offset": Key(Text("Offset"), Text("Entry, X, Y, Z, such as Table, 0, 0, 75 cm")),
     "may_overlap": Key(Text("May Overlap"), _NAMES),
     "aliases": Key(Text("Aliases"), _NAMES),
     "parts": Key(Text("Parts"), _NAMES),
@@ -52,7 +55,6 @@ def key_called(key: str) -> Key:
     if outer == "tolerance":
         hint = Text("A length, an angle or a share such as 5%")
         return Key(Text("Tolerance: {kind}", kind=inner), hint)
-    title = {"distance": Text("Distance"), "offset": Text("Offset")}.get(
-        key, Text("{key}", key=key)
-    )
-    return KEYS.get(key) or Key(title, Text("Its value as JSON"))
+    if key not in KEYS:
+        raise SceneCheckError(Text('An entry has no key "{key}"', key=key))
+    return KEYS[key]

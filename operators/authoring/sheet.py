@@ -10,12 +10,15 @@ from weakref import WeakKeyDictionary
 import bpy
 import numpy as np
 
+from ...checks.base.places import places_of
+from ...common.stems import stem
 from ...task.bodies import Body
 from ...task.editing import value_at
 from ...task.model import Entry
 from ..result import Result
 from .keys import KEYS, NESTED
 from .measuring import current
+from .typed import as_typed
 
 _UNITS = {
     "KILOMETERS": "km",
@@ -57,15 +60,22 @@ class Sheet:
         spare = ((e, body) for e, bodies in surplus for body in bodies if obj in body.members)
         if not owner:
             self.entry, self.body = next(spare, (None, self.body))
+        self.place = places_of(self.inspection, self.entry).get(self.body) if self.entry else None
+        """Which of the entry's `locations` is this body's."""
 
-    @property
+    @cached_property
     def spec(self) -> Any:
-        return self.inspection.task.source["objects"][self.entry.index] if self.entry else {}
+        """The entry as it applies to this body: of `locations`, its own is the `location`."""
+        spec = self.inspection.task.source["objects"][self.entry.index] if self.entry else {}
+        own = {key: value for key, value in spec.items() if key != "locations"}
+        return own if self.place is None else own | {"location": spec["locations"][self.place]}
 
     def current(self, key: str, units: str) -> Any:
         if key == "count" and self.entry:
             match = self.inspection.match
             return len(match.bodies[self.entry]) + len(match.surplus.get(self.entry, ()))
+        if key == "name" and self.entry and self.current("count", units) > 1:
+            return stem(self.body.name)
         with np.errstate(all="ignore"):
             return current(self.inspection, self.body, key, units)
 
@@ -95,8 +105,12 @@ class Sheet:
         return [key for key in KEYS if key not in used and (lit or not key.startswith("light"))]
 
     def _expected(self, key: str) -> Any:
+        if key == "location" and self.entry and self.place is not None:
+            return list(self.entry.locations[self.place])
         if key in ("dimensions", "location", "rotation"):
             return list(getattr(self.entry, key) or [None] * 3)
+        if key in ("distance", "offset"):
+            return as_typed(key, self.spec[key], self.inspection.task.units)
         return value_at(self.spec, key)
 
 

@@ -11,23 +11,46 @@ from ...common.errors import SceneCheckError
 from ...common.text import Text
 from ...task.editing import as_list
 from ...task.lengths import to_metres, to_number, unit_called
-from ...task.loading import json_values
 from .keys import key_called
 from .measuring import length
 
 _LISTS = ("materials", "may_overlap", "aliases", "parts")
 _LENGTHS = ("dimensions", "location", "tolerance.location", "tolerance.contact")
-_RANGE = re.compile(r"([\d.,]+)\s*(?:(\+)|(?:-|–|to)\s*([\d.,]+))")
-_YES_OR_NO = {"yes": True, "true": True, "no": False, "false": False}
+_SPACINGS = {"distance": 2, "offset": 3}
+"""How many lengths follow the other entry's name."""
+_RANGE = re.compile(r"([\d.,]+)\s*(?:(\+)|(?:[-–~]|to)\s*([\d.,]+))")
+_YES_OR_NO = {"yes": True, "true": True, "no": False, "false": False, "是": True, "否": False}
+
+
+def _spacing(key: str, value: Any) -> list[Any]:
+    """A `distance` or an `offset`: the other entry's name, then the lengths."""
+    if key == "offset":
+        return [value["from"], *value["by"]]
+    return [value["to"], value.get("min"), value.get("max")]
+
+
+def _line(cells: list[str]) -> str:
+    def quoted(cell: str) -> str:
+        line = io.StringIO()
+        csv.writer(line, lineterminator="").writerow([cell])
+        return line.getvalue()
+
+    return ", ".join(cell and quoted(cell) for cell in cells)
+
+
+def _cells(line: str) -> list[str]:
+    row = next(csv.reader([re.sub(r"，|[\r\n]+", ",", line)], skipinitialspace=True))
+    return [cell.strip() for cell in row]
 
 
 def as_typed(key: str, value: Any, task_units: str) -> str:
     if value is None:
         return ""
     if key in _LISTS:
-        line = io.StringIO()
-        csv.writer(line, lineterminator="").writerow(as_list(value))
-        return line.getvalue()
+        return _line(as_list(value))
+    if key in _SPACINGS:
+        name, *lengths = _spacing(key, value)
+        return _line([name, *(as_typed("location", each, task_units) for each in lengths)])
     if isinstance(value, str):
         return value
     if key in _LENGTHS:
@@ -47,10 +70,16 @@ def from_typed(key: str, typed: str, scene_units: str, task_units: str) -> Any:
     if not text:
         raise _not_understood(key, text)
     if key in _LISTS:
-        names = next(csv.reader([text.replace("，", ",")], skipinitialspace=True))
-        return [name.strip() for name in names if name.strip()]
-    if key in ("distance", "offset"):
-        return next(iter(json_values(text)), None)
+        return list(filter(None, _cells(text)))
+    if key in _SPACINGS:
+        name, *cells = _cells(text)
+        if not any(cells) or len(cells) > _SPACINGS[key] or (key == "offset" and len(cells) < 3):
+            raise _not_understood(key, text)
+        lengths = [from_typed("location", cell, scene_units, task_units) for cell in cells]
+        if key == "offset":
+            return {"from": name, "by": lengths}
+        bounds = zip(("min", "max"), lengths, strict=False)
+        return {"to": name} | {end: value for end, value in bounds if value is not None}
     if key in _LENGTHS:
         to_metres(text, scene_units)
         if not text[-1].isdigit():

@@ -1,6 +1,6 @@
 """The button of one failure, and Fix All."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -34,6 +34,15 @@ def _object_mode(context: Any) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def _progress(manager: Any) -> Iterator[Callable[[float], None]]:
+    manager.progress_begin(0, 1)
+    try:
+        yield manager.progress_update
+    finally:
+        manager.progress_end()
+
+
 def _announce(operator: Any, scene: Any, outcome: Outcome) -> Phrase | None:
     if not outcome.caused:
         return outcome.summary
@@ -46,6 +55,7 @@ class SCENECHECK_OT_fix(ResultAction):
     bl_label = "Fix"
     bl_description = "Fix the selected failure, and evaluate again"
     bl_options = {"UNDO", "INTERNAL"}
+    evaluates = True
 
     fix: EnumProperty(name="Fix", items=[(id, f.label.template, "") for id, f in FIXES.items()])
     carry: BoolProperty(
@@ -93,13 +103,14 @@ class SCENECHECK_OT_fix_all(Action):
         "Objects move only where the task asks for it"
     )
     bl_options = {"UNDO"}
+    evaluates = True
 
     def run(self, context: Any) -> Phrase | None:
         from .campaign import fix_all, what_is_left
 
         scene = context.scene
-        with _object_mode(context):
-            outcome = fix_all(scene, evaluate_now(scene))
+        with _object_mode(context), _progress(context.window_manager) as tell:
+            outcome = fix_all(scene, evaluate_now(scene), tell)
             result = evaluate_now(scene)
         outcome.left = what_is_left(result, outcome)
         outcomes[result] = outcome

@@ -145,7 +145,8 @@ def is_for_fix_all(finding: Finding) -> bool:
     return finding.severity != "info"
 
 
-def fix_all(scene: Any, shown: Result) -> Outcome:
+def fix_all(scene: Any, shown: Result, tell: Callable[[float], None]) -> Outcome:
+    """`tell` hears what share of the work is done."""
     scope = {name for obj in objects_in(shown.scope, scene) for name in (obj.name, obj.name_full)}
     listed = bool(shown.inspection.task.entries)
 
@@ -154,7 +155,9 @@ def fix_all(scene: Any, shown: Result) -> Outcome:
         return in_scope and is_for_fix_all(finding) and (listed or finding.check != "overlap")
 
     campaign = Campaign(scene, shown, wants, sweeping=True, carry=True)
-    for steps in *_SHAPING, _PLACING:
+    stages = *_SHAPING, _PLACING
+    for done, steps in enumerate(stages, 1):
+        tell(done / (len(stages) + 1))
         campaign.make(steps)
     if campaign.make(_PARENTING):  # a move that would have left a part behind now takes it along
         campaign.make(_PLACING)

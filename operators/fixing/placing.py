@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from mathutils import Matrix
 
 from ...checks.base.axes import filled, position_excess
+from ...checks.base.places import location_for
 from ...checks.rotation import nearest_allowed, rotations_of
 from ...common.text import Text
 from ...geometry import transforms
@@ -13,14 +15,14 @@ from ...geometry.arrays import Array
 from ...report.finding import Finding
 from . import resting
 from .guards import decline, require_free, require_local
-from .posing import about, frame_of, inverse, place
+from .posing import about, frame_of, inverse, place, unscaled
 from .trial import Trial
 
 
 def move(trial: Trial, finding: Finding) -> None:
-    entry, body = trial.body(finding)
+    _, body = trial.body(finding)
     origin = transforms.apply(_since(trial, body.members[0]), trial.inspection.origin(body))
-    _shift(trial, body.members, filled(entry.location, origin) - origin)
+    _shift(trial, body.members, filled(finding.expected, origin) - origin)
 
 
 def turn(trial: Trial, finding: Finding) -> None:
@@ -89,11 +91,12 @@ def _misparented(trial: Trial) -> set[str]:
 def _is_in_place(trial: Trial, number: int, motion: Array) -> bool:
     """Whether it is at the task's location, and would no longer be."""
     entry, body = trial.inspection.match.owners.get(number, (None, None))
-    if not entry or not body or not entry.location or body.root != number:
+    if not entry or not body or body.root != number:
         return False
+    location = location_for(trial.inspection, entry, body)
     origin = trial.worlds[number, :3, 3]
     now, then = (
-        position_excess(entry.location, point * trial.unit, entry.tolerance.location)
+        position_excess(location, point * trial.unit, entry.tolerance.location)
         for point in (origin, transforms.apply(motion, origin))
     )
     return bool(now <= 0 < then)
@@ -138,10 +141,21 @@ def _displace(trial: Trial, members: Sequence[int], motion: Array) -> None:
         trial.expect(number, motion @ world, motion)
 
 
+def _turn_of_fields(obj: Any, motion: Array, world: Array) -> Array:
+    """How far each of its Euler angles would change."""
+    if np.allclose(motion[:3, :3], np.eye(3)):
+        return np.zeros(3)
+    order = obj.rotation_mode if len(obj.rotation_mode) == 3 else "XYZ"
+    to_fields = inverse(frame_of(obj, world), obj)
+    now, then = (Matrix(unscaled(to_fields @ each).tolist()) for each in (world, motion @ world))
+    before = now.to_euler(order, obj.rotation_euler)
+    return np.array(then.to_euler(order, before)) - np.array(before)
+
+
 def _require_unlocked(obj: Any, motion: Array, world: Array) -> None:
     way = inverse(frame_of(obj, world), obj)[:3, :3] @ (motion @ world - world)[:3, 3]
-    turns = not np.allclose(motion[:3, :3], np.eye(3))
-    if (np.abs(way) > 1e-6)[list(obj.lock_location)].any() or (turns and all(obj.lock_rotation)):
+    turn = _turn_of_fields(obj, motion, world)
+    if (np.abs([*way, *turn]) > 1e-5)[[*obj.lock_location, *obj.lock_rotation]].any():
         decline(Text("The transform of {name} is locked", name=obj.name))
 
 

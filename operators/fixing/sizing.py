@@ -9,6 +9,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ...checks.base.axes import wanted
+from ...checks.base.places import location_for
 from ...checks.dimensions import Reading, readings
 from ...common.errors import SceneCheckError
 from ...common.text import Text
@@ -235,7 +236,8 @@ def resize(trial: Trial, finding: Finding) -> None:
         decline(Text("Stretching can't give {name} a thickness, or take it away", name=body.name))
     factors = np.exp(logs)
     foot = reading.axes @ [*reading.box.mean(axis=0)[:2], reading.box[0, 2]]
-    pivot = np.where(np.isnan(wanted([entry.location])[0]), foot, inspection.origin(body))
+    (location,) = wanted([location_for(inspection, entry, body)])
+    pivot = np.where(np.isnan(location), foot, inspection.origin(body))
     stretch = about(pivot / trial.unit, reading.axes * factors @ np.linalg.inv(reading.axes))
     for number in body.members:
         _stretch(trial, number, stretch)
