@@ -35,6 +35,13 @@ def pixels(length):
     return round(length * bpy.context.preferences.system.ui_scale)
 
 
+def crop(sidebar_only):
+    """The viewport or its sidebar, as an ImageMagick geometry."""
+    part = place()["region" if sidebar_only else "area"]
+    top = window().height - part.y - part.height
+    return f"{part.width}x{part.height}+{part.x}+{top}"
+
+
 def settle():
     """One turn of the loop handles the event, and the next sees it drawn."""
     yield
@@ -93,7 +100,7 @@ def locate(name, area_type, region_type):
     sweeps = [(region.x + int(region.width * share), top, region.y) for share in shares]
     if name in _last_seen:  # each move costs a redraw, so look there first
         x, y = _last_seen[name]
-        sweeps.insert(0, (x, y + 2 * step, y - 2 * step))
+        sweeps[:0] = [(x, min(y + n * step, top), max(y - n * step, region.y)) for n in (2, 6)]
     for x, start, end in sweeps:
         left_it = False  # the button under the pointer before the sweep stays lit for a while
         for y in range(start, end, -step):
