@@ -13,10 +13,12 @@ _RAISED = re.compile(
     r"Traceback \(most recent call last\):?[ \t]*(?=\s*\Z|\n.{0,120}?(?:File |Cell In))"
     # A script that doesn't compile gets no heading.
     r'|File ".{1,500}", line \d+\n(?=(?:.*\n){0,3}.{0,120}?(?:Syntax|Indentation|Tab)Error: )'
-    r"|^.{0,120}?(?<=[:\]] )(?P<prefixed>Error executing code: .*)"
-    r"|^[ \t]*(?P<bare>Error executing code: .*)",
+    # Blender MCP's reply, alone or after a tag such as "[tool]" or "Result:".
+    r"|^[ \t]*+(?:.{0,120}\] |(?:\S{1,40} ){0,2}\S{1,40}: )?(?P<reply>Error executing code: .*)",
     re.MULTILINE,
 )
+_SIGNS = ("Traceback (", 'File "', "Error executing code")
+"""Far quicker to look for than the pattern."""
 _EXCEPTION = re.compile(
     r"^[A-Za-z_][\w.]*: .*|(?<![\w.])(?<!raise )[\w.]*(?:Error|Exception|Interrupt|Exit)(?:: .*)?$",
     re.MULTILINE,
@@ -50,9 +52,9 @@ def lowered(record: Mapping[str, Any]) -> dict[str, Any]:
 
 def raised_in(text: str) -> tuple[int, str] | None:
     """Where the first traceback in running text starts, and what was raised."""
-    if not (found := _RAISED.search(text)):
+    if not any(sign in text for sign in _SIGNS) or not (found := _RAISED.search(text)):
         return None
-    if reply := found["prefixed"] or found["bare"]:
+    if reply := found["reply"]:
         return found.start(), reply
     last = _EXCEPTION.search(text, found.end(), found.end() + _LONGEST_TRACEBACK)
     return found.start(), last[0] if last else found[0].strip()

@@ -10,6 +10,7 @@ from typing import Any
 from .log_errors import OUTCOME_KEYS, as_object, error_of, lowered, output_of, raised_in, text_of
 
 _GAP = re.compile(r"[\s,]*")
+_FIRST_VALUE = re.compile(r'^[ \t]*+(?:\{\s*+"|\[\s*+[{[])', re.MULTILINE)
 _LISTS = ("messages", "steps", "input", "output", "choices")
 _OPEN_LIST = re.compile(rf'\[|\{{.{{0,100000}}?"(?:{"|".join(_LISTS)})"\s*:\s*\[', re.DOTALL)
 _NUMBERS = ("step", "step_number", "step_index", "step_id")
@@ -34,7 +35,7 @@ def steps_in(text: str) -> list[Step]:
     has_text = False
     for value in _values(text):
         if isinstance(value, str):
-            has_text = True
+            has_text |= bool(value.strip())
             reader.read_text(value)
         else:
             reader.read_record(value)
@@ -43,7 +44,10 @@ def steps_in(text: str) -> list[Step]:
 
 def _values(text: str) -> Iterator[Any]:
     """The JSON values, and as strings the text between them."""
-    at = yield from _leading_values(text, 0)
+    first = _FIRST_VALUE.search(text)
+    if start := first.start() if first else len(text):
+        yield text[:start]
+    at = yield from _leading_values(text, start)
     if cut_off := _OPEN_LIST.match(text, at):
         end = yield from _leading_values(text, cut_off.end())
         if text[cut_off.end() : end].strip():
@@ -62,7 +66,7 @@ def _values(text: str) -> Iterator[Any]:
 
 
 def _leading_values(text: str, at: int) -> Generator[Any, None, int]:
-    """Up to the first that is no whole object or list of objects. Returns where that starts."""
+    """Up to the first that is no whole object or list. Returns where that starts."""
     while (gap := _GAP.match(text, at)) and text.startswith(("{", "["), at := gap.end()):
         try:
             value, at = _DECODER.raw_decode(text, at)
