@@ -1,6 +1,6 @@
 """A run by tier, and what may be concluded from each."""
 
-import json
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -11,6 +11,7 @@ from ..common.files import StrPath
 from ..task.tiers import TIERS, UNKNOWN
 from .figures import percent, plural, span
 from .results import PASS, Result, result_of
+from .runs import FAILURE_TYPES, read_rows, read_run
 from .statistics import SMALL_SAMPLE, Estimate, wilson
 
 ALL_TIERS = "All tasks"
@@ -23,7 +24,11 @@ def tier_names(present: Iterable[str]) -> list[str]:
 
 
 def in_order(failure_types: Iterable[str]) -> list[str]:
-    return sorted(set(failure_types))
+    present = set(failure_types)
+    return [
+        *(kind for kind in FAILURE_TYPES if kind in present),
+        *sorted(present - {*FAILURE_TYPES}),
+    ]
 
 
 class Tier:
@@ -52,16 +57,17 @@ class Tier:
 
     @property
     def evidence(self) -> list[Result]:
-        """A task for each failure that the conclusion names."""
-        return [tasks[0] for tasks in self.failures.values()][:FAILURES_NAMED]
+        """A task for each of the most common failures, and for any that tie with the last."""
+        groups = list(self.failures.values())
+        least = min(map(len, groups[:FAILURES_NAMED]), default=0)
+        return [tasks[0] for tasks in groups if len(tasks) >= least]
 
     def main_failures(self) -> str:
         if not self.failed:
             return "No task failed."
-        named = [f"{kind} ({len(tasks):,})" for kind, tasks in self.failures.items()]
-        if rest := [len(tasks) for tasks in self.failures.values()][FAILURES_NAMED:]:
-            tied = ", as common" if len(self.most_common) > FAILURES_NAMED else ""
-            named[FAILURES_NAMED:] = [f"{plural(len(rest), 'other type')}{tied} ({sum(rest):,})"]
+        named = [f"{t.outcome} ({len(self.failures[t.outcome]):,})" for t in self.evidence]
+        if rest := [len(tasks) for tasks in self.failures.values()][len(named) :]:
+            named.append(f"{plural(len(rest), 'rarer type')} ({sum(rest):,})")
         listed = " and ".join(filter(None, [", ".join(named[:-1]), named[-1]]))
         return f"{plural(self.failed, 'task')} failed, on {listed}."
 
@@ -81,13 +87,13 @@ class Run:
             for name in tier_names(task.tier for task in tasks)
         ]
         self.failure_types = in_order(self.total.failures)
-        versions = ", ".join(f"{name} {version}" for name, version in about["versions"].items())
+        self.versions = ", ".join(f"{name} {number}" for name, number in about["versions"].items())
         self.facts = [
             ("Task set", f"{self.task_set}, SHA-256 {self.task_set_hash}"),
             ("Outputs", about["outputs"]),
             ("Tiers run", self.tier_filter or "all"),
             ("Thresholds", self.thresholds),
-            ("Versions", versions),
+            ("Versions", self.versions),
         ]
         self.notices = []
         if self.tier_filter:
@@ -118,11 +124,14 @@ class Run:
 
 
 def load_run(folder: StrPath) -> Run:
-    folder = Path(folder).resolve()
+    folder = Path(os.path.abspath(folder))
+    about, rows = read_run(folder), read_rows(folder)
     try:
-        about = json.loads((folder / "run.json").read_bytes())
-        rows = map(json.loads, (folder / "runs.jsonl").read_bytes().splitlines())
-        return Run(folder, about, [result_of(n, row, folder) for n, row in enumerate(rows, 1)])
+        tasks = [result_of(number, row, folder) for number, row in enumerate(rows, 1)]
+        for task_id, n in Counter(task.id for task in tasks).most_common(1):
+            if n > 1:
+                raise ValueError(f'task "{task_id}" has {n} rows')
+        return Run(folder, about, tasks)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         fault = f"{error} is missing" if isinstance(error, KeyError) else error
         raise SceneCheckError(

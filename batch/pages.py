@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ..common.files import StrPath
 from .breakdown import Tier, load_run
-from .figures import percent, span
+from .comparison import Comparison, PairedTier
+from .figures import percent, points, span
 from .previews import embedded
 from .results import Result
 from .templating import write_pages
@@ -24,6 +25,29 @@ def tier_summary(folder: StrPath) -> str:
     run = load_run(folder)
     headings = ("Tier", "Passed", "Rate", "95% interval", "Most common failure")
     return _table([headings, *map(_tier_row, [*run.tiers, run.total])])
+
+
+def write_comparison(comparison: Comparison, out: StrPath) -> list[Path]:
+    """Writes comparison.html and comparison.md."""
+    previews = _previews(task for pair in comparison.total.pairs for task in (pair.a, pair.b))
+    notices = comparison.notices
+    return write_pages(
+        "comparison", Path(out), comparison=comparison, notices=notices, previews=previews
+    )
+
+
+def comparison_summary(comparison: Comparison) -> str:
+    headings = ("Tier", "Tasks", "A", "B", "B - A", "95% interval", "Verdict")
+    rows = map(_paired_row, [*comparison.tiers, comparison.total])
+    return _table([headings, *rows]).replace("−", "-")
+
+
+def _paired_row(tier: PairedTier) -> tuple[str, ...]:
+    if not tier.pairs:
+        return tier.name, "0", "", "", "", "", "not covered"
+    rates = percent(tier.a.rate.value), percent(tier.b.rate.value)
+    difference = points(tier.difference.value), span(tier.difference, points)
+    return tier.name, f"{len(tier.pairs):,}", *rates, *difference, tier.verdict
 
 
 def _tier_row(tier: Tier) -> tuple[str, ...]:

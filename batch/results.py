@@ -9,6 +9,7 @@ from .figures import clipped, plural
 
 PASS = "pass"
 REASON_LENGTH = 200
+MESSAGE_LENGTH = 600
 PROMPT_LENGTH = 2_000
 LOG_LENGTH = 8_000
 
@@ -26,7 +27,8 @@ class Result:
     """`pass`, or the main failure type."""
     reason: str
     step: str
-    findings: Sequence[Mapping[str, Any]]
+    findings: Sequence[tuple[str, str, str]]
+    """Severity, message and check."""
     log: str
     preview: Path | None
     facts: Sequence[tuple[str, str]]
@@ -37,7 +39,9 @@ class Result:
 
 
 def result_of(number: int, row: Mapping[str, Any], folder: Path) -> Result:
-    outcome = PASS if row["status"] == PASS else str(row["failure_type"])
+    if (row["status"], bool(row["failure_type"])) not in ((PASS, False), ("fail", True)):
+        raise ValueError(f"row {number} is neither a pass nor a fail with a failure_type")
+    outcome = str(row["failure_type"] or PASS)
     findings = row["findings"] or []
     causes = [
         finding["message"]
@@ -68,7 +72,9 @@ def result_of(number: int, row: Mapping[str, Any], folder: Path) -> Result:
         outcome=outcome,
         reason=clipped(reason, REASON_LENGTH),
         step=step,
-        findings=findings,
+        findings=[
+            (f["severity"], clipped(f["message"], MESSAGE_LENGTH), f["check"]) for f in findings
+        ],
         log=clipped(row["log_excerpt"] or "", LOG_LENGTH),
         preview=folder / row["render_path"] if row["render_path"] else None,
         facts=[(name, value) for name, value in facts.items() if value],

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ..common.errors import SceneCheckError
 from ..common.files import write_bytes
-from . import figures, statistics
+from . import figures
 
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -15,7 +16,6 @@ _MARKDOWN_SYNTAX = re.compile(
     r"""[\\`*\[\]<>&|~#$@]
     | (?<![^\W_])_ | _(?![^\W_])  # inside a word, an underscore is plain
     | :(?=\S) | (?<=www)\.        # bare links and emoji
-    | ^[-+=] | (?<=\d)[.)](?=\ |$)  # list markers
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -25,6 +25,10 @@ def write_pages(name: str, folder: Path, **values: object) -> list[Path]:
     """Writes NAME.html and NAME.md from the templates of those names."""
     paths = [folder / f"{name}.html", folder / f"{name}.md"]
     texts = [_environment(path.suffix).get_template(path.name).render(values) for path in paths]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SceneCheckError(f"Can't make the folder {folder}: {error.strerror}") from None
     for path, text in zip(paths, texts, strict=True):
         legible = _CONTROLS.sub("\ufffd", _COLOUR_CODES.sub("", text))
         write_bytes(path, legible.encode(errors="replace"))
@@ -32,6 +36,7 @@ def write_pages(name: str, folder: Path, **values: object) -> list[Path]:
 
 
 def _markdown_text(value: object) -> str:
+    """Safe anywhere but at the start of a line, where it could begin a list."""
     one_line = " ".join(_COLOUR_CODES.sub("", str(value)).split())
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", one_line)
 
@@ -48,6 +53,6 @@ def _environment(suffix: str) -> Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
-    wording = figures.percent, figures.points, figures.span, figures.plural, figures.clipped
-    environment.globals.update({say.__name__: say for say in wording}, statistics=statistics)
+    wording = figures.percent, figures.points, figures.span, figures.plural
+    environment.globals.update({say.__name__: say for say in wording})
     return environment
