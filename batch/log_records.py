@@ -7,12 +7,16 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ..common.errors import SceneCheckError
 from .log_errors import OUTCOME_KEYS, as_object, error_of, lowered, output_of, raised_in, text_of
 
 _GAP = re.compile(r"[\s,]*")
 _FIRST_VALUE = re.compile(r'^[ \t]*+(?:\{\s*+"|\[\s*+[{[])', re.MULTILINE)
 _LISTS = ("messages", "steps", "input", "output", "choices")
-_OPEN_LIST = re.compile(rf'\[|\{{.{{0,100000}}?"(?:{"|".join(_LISTS)})"\s*:\s*\[', re.DOTALL)
+_OPEN_LIST = re.compile(
+    rf'\[|\{{(?:(?!\n\{{).){{0,100000}}?"(?:{"|".join(_LISTS)})"\s*:\s*\[', re.DOTALL
+)
+_CLOSED_LIST = re.compile(r"\n[]}]\s*+\Z")
 _NUMBERS = ("step", "step_number", "step_index", "step_id")
 _CODE = ("code", "script", "python", "python_code", "bpy_code")
 _ARGUMENTS = ("arguments", "input", "args", "action")
@@ -29,17 +33,31 @@ class Step:
     output: str = ""
 
 
+@dataclass
+class _Damage:
+    """A record that can't be read and isn't the last. It may have held the first error."""
+
+    line: int
+
+
 def steps_in(text: str) -> list[Step]:
     """Empty for plain text, even if it prints some JSON along the way."""
     reader = _Reader()
     has_text = False
+    damage = None
     for value in _values(text):
         if isinstance(value, str):
             has_text |= bool(value.strip())
             reader.read_text(value)
+        elif isinstance(value, _Damage):
+            damage = damage or (value.line, len(reader.steps))
         else:
             reader.read_record(value)
-    return reader.steps if reader.is_certain or not has_text else []
+    if has_text and not reader.is_certain:
+        return []
+    if damage and not any(step.error for step in reader.steps[: damage[1]]):
+        raise SceneCheckError(f"the record at line {damage[0]} is not valid JSON")
+    return reader.steps
 
 
 def _values(text: str) -> Iterator[Any]:
@@ -48,18 +66,26 @@ def _values(text: str) -> Iterator[Any]:
     if start := first.start() if first else len(text):
         yield text[:start]
     at = yield from _leading_values(text, start)
+    # Of a document that is cut off, the whole items are still good.
     if cut_off := _OPEN_LIST.match(text, at):
         end = yield from _leading_values(text, cut_off.end())
         if text[cut_off.end() : end].strip():
+            if _CLOSED_LIST.search(text, end) and text.startswith("{", end):
+                yield _Damage(text.count("\n", 0, end) + 1)
             at = text.find("\n", end) + 1 or len(text)
     between: list[str] = []
-    for line in text[at:].split("\n"):
+    broken = None
+    for number, line in enumerate(text[at:].split("\n"), text.count("\n", 0, at) + 1):
         if (record := as_object(line)) is not None:
             if between:
                 yield "\n".join(between)
-            between = []
+            if broken:
+                yield broken
+            between, broken = [], None
             yield record
-        elif line.strip() and not line.startswith("{"):
+        elif line.startswith('{"'):
+            broken = broken or _Damage(number)
+        elif line.strip():
             between.append(line)
     if between:
         yield "\n".join(between)

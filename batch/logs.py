@@ -32,14 +32,16 @@ class Log:
 
 
 def read_log(path: StrPath) -> Log:
-    """A file that can't be read, or is over the limit, raises SceneCheckError."""
+    """A file that can't be read, is damaged or is over the limit raises SceneCheckError."""
     data = read_bytes(path, LIMIT_MB)
     text = clean(data.decode(json.detect_encoding(data), "replace"))
     try:
         steps = steps_in(text)
     except RecursionError:
         raise SceneCheckError(f"{path} is nested too deeply") from None
-    return Log(steps, _steps_excerpt(steps)) if steps else _plain_log(text)
+    except SceneCheckError as error:
+        raise SceneCheckError(f"{path}: {error}") from None
+    return Log(steps, _steps_excerpt(steps)) if steps else _plain_log(text.replace("\xa0", " "))
 
 
 def _plain_log(text: str) -> Log:

@@ -162,3 +162,11 @@ def test_limits(read, monkeypatch):
     monkeypatch.setattr(logs, "LIMIT_MB", 1)
     with pytest.raises(SceneCheckError, match="over the limit of 1 MB"):
         read("x" * 2**21)
+
+
+def test_a_broken_record_that_could_hide_the_first_error_is_named(read):
+    with pytest.raises(SceneCheckError, match="line 2 is not valid JSON"):
+        read({"step": 1}, '{"step": 2, "error": "x",}', {"step": 3, "error": "y"})
+    with pytest.raises(SceneCheckError, match="is not valid JSON"):
+        read(anthropic(STEPS, "").replace('"cup"', "cup"))
+    assert read({"step": 1, "error": "x"}, '{"step": 2, "err', {"step": 3}).first_error_step == 1
