@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import UnionType
 from typing import Any
 
 from .figures import clipped, plural
@@ -12,6 +13,11 @@ REASON_LENGTH = 200
 MESSAGE_LENGTH = 600
 PROMPT_LENGTH = 2_000
 LOG_LENGTH = 8_000
+_TYPES: dict[str, type | UnionType] = {
+    **dict.fromkeys(("elapsed_sec", "object_count", "material_count", "light_count"), int | float),
+    **dict.fromkeys(("prompt", "note", "log_excerpt", "render_path"), str),
+    "findings": list,
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,9 @@ class Result:
 def result_of(number: int, row: Mapping[str, Any], folder: Path) -> Result:
     if (row["status"], bool(row["failure_type"])) not in ((PASS, False), ("fail", True)):
         raise ValueError(f"row {number} is neither a pass nor a fail with a failure_type")
+    for key, kind in _TYPES.items():
+        if not isinstance(row[key], kind | None):
+            raise ValueError(f'row {number} has the wrong type of value for "{key}"')
     outcome = str(row["failure_type"] or PASS)
     findings = row["findings"] or []
     causes = [

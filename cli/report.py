@@ -26,7 +26,7 @@ def run(options: argparse.Namespace) -> int:
         notes = [f"A is {options.first}, and B is {options.second}.", *comparison.notices]
     else:
         written = write_report(options.first, options.out)
-        table, notes = tier_summary(options.first), []
+        table, notes = tier_summary(options.first), load_run(options.first).notices
     lines = [*table.split("\n"), "", *notes, f"Wrote {written[0]} and {written[1]}"]
     show("\n".join(map(printable, lines)), sys.stdout)
     return 0

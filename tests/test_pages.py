@@ -141,6 +141,7 @@ def test_the_command_writes_the_same_report_elsewhere(run, tmp_path, capsys):
         ([row("a"), row("a")], 'task "a" has 2 rows'),
         ([row("a", status="fail")], "row 1 is neither a pass nor a fail"),
         ([row("a", findings=[{}])], "'severity' is missing"),
+        ([row("a", elapsed_sec="n/a")], 'wrong type of value for "elapsed_sec"'),
         ([{"task_id": "a"}], "line 1"),
     ],
 )
