@@ -48,20 +48,21 @@ class Store:
         """None if there is no such value, or if a file that it depends on has changed."""
         try:
             entry = json.loads(self._path(key).read_bytes())
-            unchanged = all(self._state(path) == state for path, state in entry["files"].items())
+            unchanged = all(self.state(path) == state for path, state in entry["files"].items())
             return entry["value"] if unchanged else None
         except (OSError, ValueError, LookupError, TypeError):
             return None
 
     def put(self, key: str, value: object, files: Iterable[StrPath] = ()) -> None:
         """`files` are those that the job turned out to need or to make, missing ones included."""
-        states = {path: self._state(path) for path in map(os.path.abspath, files)}
+        states = {path: self.state(path) for path in map(os.path.abspath, files)}
         write_bytes(self._path(key), json.dumps({"value": value, "files": states}).encode())
 
     def _path(self, key: str) -> Path:
         return self._folder / f"{key}.json"
 
-    def _state(self, path: str) -> str | None:
+    def state(self, path: str) -> str | None:
+        """The hash of a file, or of a folder's list of names."""
         try:
             if os.path.isdir(path):
                 return digest(sorted(os.listdir(path)))

@@ -19,6 +19,7 @@ INTERRUPTED = 130
 SUBCOMMANDS = {
     "check": "evaluate one scene against a task",
     "tier": "write a task list again with each task's tier",
+    "suite": "score a whole task set, by tier",
     "report": "write a suite's report again, or compare two runs",
 }
 

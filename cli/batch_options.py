@@ -1,0 +1,50 @@
+"""The options of every command that runs many files on workers."""
+
+import argparse
+import math
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from ..common.errors import SceneCheckError
+
+if TYPE_CHECKING:
+    from ..batch.workers import Workers
+
+MOST_JOBS = 1024
+
+
+def add_worker_arguments(parser: argparse.ArgumentParser, timeout: float) -> None:
+    add = parser.add_argument_group("workers").add_argument
+    add("--jobs", type=job_count, metavar="N", help="Blender processes (default: one per core)")
+    hint = f"the time limit for each file (default {timeout:g})"
+    add("--timeout", type=seconds, default=timeout, metavar="S", help=hint)
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, which shares the files")
+
+
+def require_batch(options: argparse.Namespace) -> None:
+    """Call it before importing from batch/, which the extension's zip leaves out."""
+    if options.inside_blender or not find_spec("..batch", __package__):
+        raise SceneCheckError("this command runs outside Blender; install Scene Check with pip")
+
+
+def workers_from(options: argparse.Namespace, hidden_variables: tuple[str, ...] = ()) -> "Workers":
+    from ..batch.workers import open_workers
+
+    if options.jobs and options.scheduler is not None:
+        raise SceneCheckError("--jobs can't go with --scheduler: each Dask thread runs one job")
+    return open_workers(options.jobs, options.scheduler, hidden_variables, options.verbose)
+
+
+def job_count(text: str) -> int:
+    if not (text.strip().isdecimal() and 1 <= int(text) <= MOST_JOBS):
+        raise argparse.ArgumentTypeError(f'expected 1 to {MOST_JOBS}, found "{text}"')
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f'expected seconds, more than 0, found "{text}"')

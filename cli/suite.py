@@ -1,0 +1,79 @@
+"""`scenecheck suite`: a whole task set, by tier."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from ..common.errors import SceneCheckError
+from ..task.tiers import TIERS
+from .batch_options import add_worker_arguments, job_count, require_batch, seconds, workers_from
+from .paths import require_writable
+from .terminal import printable, show
+from .thresholds import add_threshold_arguments, thresholds_from
+
+TIMEOUT, AGENT_TIMEOUT = 120, 1800
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("tasks", type=_path, metavar="TASKS", help="JSON or JSON Lines")
+    add("outputs", type=_path, metavar="OUTPUTS", help="a folder, or a CSV or JSON Lines manifest")
+    add("--out", type=_path, required=True, metavar="DIR", help="for the records and the report")
+    add("--tier", type=_tier, metavar="T", help="run one tier: L1, L2 or L3")
+    add("--run-scripts", action="store_true", help="run .py outputs and logs' code; no sandbox")
+    add("--render", action="store_true", help="make a preview of each scene")
+    add = parser.add_argument_group("agent").add_argument
+    hint = "first run this on each task: the prompt is on stdin, and it writes into {output}"
+    add("--agent", metavar="COMMAND", help=hint)
+    hint = f"its time limit for each task (default {AGENT_TIMEOUT})"
+    add("--agent-timeout", type=seconds, default=AGENT_TIMEOUT, metavar="S", help=hint)
+    add("--agent-jobs", type=job_count, default=1, metavar="N", help="how many at once (default 1)")
+    add_worker_arguments(parser, TIMEOUT)
+    add_threshold_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    require_batch(options)
+
+    from ..batch.agent import Agent, split_command
+    from ..batch.pages import tier_summary
+    from ..batch.scoring import Settings
+    from ..batch.suite import RECORD_FILES, Suite
+
+    out, agent = options.out, None
+    if options.agent is not None:
+        agent = Agent(split_command(options.agent), options.agent_timeout, options.agent_jobs)
+        if os.path.isfile(options.outputs):
+            raise SceneCheckError("with --agent, OUTPUTS is a folder for the agent to fill")
+    if os.path.isdir(out):
+        inputs = {"the tasks": str(options.tasks), "the manifest": str(options.outputs)}
+        require_writable({f"the run's {name}": str(out / name) for name in RECORD_FILES}, inputs)
+    thresholds = thresholds_from(options)
+    settings = Settings(out, thresholds, options.timeout, options.run_scripts, options.render)
+    suite = Suite(options.tasks, options.outputs, settings, options.tier, agent)
+    try:
+        with workers_from(options) as workers:
+            rows = suite.run(workers, _warn)
+    except KeyboardInterrupt:
+        _warn("stopped; the same command resumes")
+        raise
+    show(f"{tier_summary(out)}\nReport: {printable(str(out / 'report.html'))}", sys.stdout)
+    return 0 if all(row["status"] == "pass" for row in rows) else 1
+
+
+def _warn(text: str) -> None:
+    show(f"scenecheck: {printable(text)}", sys.stderr)
+
+
+def _path(text: str) -> Path:
+    if not text:
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(os.path.abspath(text))
+
+
+def _tier(text: str) -> str:
+    for tier in TIERS:
+        if text.lower() in (tier.lower(), tier[1], *tier.lower().split("_")):
+            return tier
+    raise argparse.ArgumentTypeError(f'expected L1, L2 or L3, found "{text}"')
