@@ -7,8 +7,6 @@ from .names import fold
 
 TIERS = ("L1_single", "L2_composite", "L3_complex")
 UNKNOWN = "unknown"
-_HELPERS = ("CAMERA", "EMPTY", "ARMATURE", "LATTICE", "LIGHT_PROBE", "SPEAKER")
-"""They show nothing, and aren't counted in a scene either."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ def tier_of(
 
 def _count_entries(task: Task) -> Counts:
     return Counts(
-        objects=sum(int(entry.count.min) for entry in task.entries if entry.type not in _HELPERS),
+        objects=sum(int(entry.count.min) for entry in task.entries),
         materials=len({fold(name) for entry in task.entries for name in entry.materials}),
         lights=sum(int(entry.count.min) for entry in task.entries if entry.type == "LIGHT"),
     )

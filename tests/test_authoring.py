@@ -162,14 +162,6 @@ def test_objects_that_can_be_told_apart_are_not_counted(single_out, path):
     assert [name for name, entry in entries().items() if "count" in entry] == []
 
 
-def test_helpers_do_not_lift_the_tier(path):
-    block("Crate", parent=add("Group"))
-    add("Camera", bpy.data.cameras.new("Camera"))
-    counts = shown().report.tiering.counts
-    ops.task_from_scene(filepath=str(path))
-    assert (shown().report.tier, shown().report.tiering.counts) == ("L1_single", counts)
-
-
 @pytest.mark.parametrize("alike", [True, False])
 def test_renewing_keeps_what_was_written_by_hand(alike, path):
     if not alike:
