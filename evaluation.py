@@ -1,8 +1,9 @@
 """Snapshot, match, run the checks, return a report. Every caller takes this path."""
 
+import gc
 import logging
 from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -81,7 +82,7 @@ class Evaluation:
         steps = self._steps()
         while True:
             # Scenes hold NaN, infinite and zero sizes; the checks say so, and numpy need not.
-            with np.errstate(all="ignore"):
+            with np.errstate(all="ignore"), _collector_paused():
                 try:
                     progress = next(steps)
                 except StopIteration as end:
@@ -123,6 +124,18 @@ class Evaluation:
 
 def evaluate(task: Task) -> Report:
     return Evaluation(task).run()
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Python would search everything made so far for garbage, again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @cache

@@ -12,7 +12,8 @@ from ..task.model import Entry, Relation
 from .base.check import Check, Fault, MatchCost
 from .base.contact import MOST_CONTACT
 from .base.inspection import Inspection
-from .base.relations import MEASURES, Question
+from .base.questions import Question
+from .base.relations import MEASURES
 
 Wish = tuple[Entry, Body, Relation]
 

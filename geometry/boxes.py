@@ -5,7 +5,7 @@ import numpy as np
 from .arrays import NOTHING, Array, batches, owners, ranges
 
 EMPTY = np.array([[np.inf] * 3, [-np.inf] * 3])
-_PAIRS_AT_A_TIME = 2**18
+_PAIRS_AT_A_TIME = 2**15
 _SWEEP_WITHOUT_STRIPS = 16
 _CORNERS = np.array([(x, y, z) for x in (0, 1) for y in (0, 1) for z in (0, 1)])
 _EDGES = np.array([(a, a | bit) for a in range(8) for bit in (1, 2, 4) if not a & bit])
@@ -85,7 +85,8 @@ def meeting(boxes: Array, others: Array | None = None) -> tuple[Array, Array]:
     valid = np.flatnonzero((every[:, 0] <= every[:, 1]).all(axis=1))
     if len(valid) < 2:
         return NOTHING, NOTHING
-    low, high = np.ascontiguousarray(every[valid].transpose(1, 2, 0))
+    low, high = every.transpose(1, 2, 0).take(valid, axis=2)
+    del every
     typical = np.maximum(np.median(high - low, axis=1), 1e-9)
     sweep_axis, strip_axis, _ = np.argsort(-(low + high).std(axis=1) / typical, kind="stable")
     first_strip, last_strip = _strips(low[strip_axis], high[strip_axis])
@@ -95,7 +96,9 @@ def meeting(boxes: Array, others: Array | None = None) -> tuple[Array, Array]:
     begin = np.searchsorted(ordered_low, low[sweep_axis], "left")[box] + strip * (len(valid) + 1)
     end = np.searchsorted(ordered_low, high[sweep_axis], "right")[box] + strip * (len(valid) + 1)
     order = np.argsort(begin, kind="stable")
-    box, strip, begin, end = box[order], strip[order], begin[order], end[order]
+    for column in box, strip, begin, end:
+        column[:] = column[order]
+    del order, ordered_low, copies, last_strip
     in_first = valid[box] < len(boxes)
     sides = np.flatnonzero(in_first), np.flatnonzero(~in_first)
     found = [np.empty((2, 0), np.intp)]

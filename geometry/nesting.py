@@ -75,7 +75,7 @@ def _box_within_box(
     # Each mesh gets its own stretch of the X axis, so that one sweep serves the whole batch.
     placed = (bounds[solids] - batch.bounds[mesh, :1]) / batch.diagonals[mesh, None, None]
     placed[:, :, 0] += 2 * mesh[:, None]
-    centres = np.repeat(placed.mean(axis=1, keepdims=True), 2, axis=1)
+    centres = np.broadcast_to(placed.mean(axis=1, keepdims=True), placed.shape)
     inner, outer = (solids[found] for found in boxes.meeting(centres, placed))
     rank = _rank(shells)
     keep = (rank[inner] < rank[outer]) & boxes.holds(bounds[outer], bounds[inner], inset[inner])

@@ -78,7 +78,8 @@ def _is_a_move(update: Any) -> bool:
     if more or not update.is_updated_transform or not isinstance(update.id, bpy.types.Object):
         return False
     # Switching a modifier for render leaves no mark of its own, so a move could hide it.
-    return all(each.show_render == each.show_viewport for each in update.id.original.modifiers)
+    original: Any = update.id.original
+    return all(each.show_render == each.show_viewport for each in original.modifiers)
 
 
 def _some_go_unannounced() -> bool:
