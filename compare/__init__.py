@@ -1,0 +1,1 @@
+"""A scene against a goal scene: renders and distances."""
