@@ -5,8 +5,9 @@ VENV ?= .venv$(if $(filter auto,$(BPY)),,-$(BPY))
 BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PYTEST_ARGS ?=
 BENCH_ARGS ?=
+TESTS ?= not packaging
 
-.PHONY: demo test test-packaging lint zip bench docs
+.PHONY: demo demo-suite test test-packaging lint zip bench docs
 
 # The demo scene has mistakes, so exit code 1 is the right one.
 demo: $(VENV)/.has-core
@@ -15,8 +16,18 @@ demo: $(VENV)/.has-core
 		--csv build/demo/failures.csv || test $$? -eq 1
 	@echo "The scene's mistakes are on purpose. The table is in build/demo/failures.csv."
 
+# Both agents fail some tasks, and one script hangs until the time limit.
+demo-suite: $(VENV)/.has-core
+	$(BIN)/python examples/suite/make_suite.py build/suite
+	for agent in synthetic-a synthetic-b; do \
+		$(BIN)/scenecheck suite build/suite/synthetic-tasks.jsonl build/suite/$$agent \
+			--out build/suite/runs/$$agent --run-scripts --timeout 10 || test $$? -eq 1 || exit 2; \
+	done
+	$(BIN)/scenecheck report build/suite/runs/synthetic-a build/suite/runs/synthetic-b
+	@echo "The outputs are synthetic, and their failures are planted."
+
 test: $(VENV)/.has-test
-	$(BIN)/python -m pytest -m "not packaging" $(PYTEST_ARGS)
+	$(BIN)/python -m pytest -m "$(TESTS)" $(PYTEST_ARGS)
 
 test-packaging: $(VENV)/.has-test
 	$(BIN)/python -m pytest -m packaging $(PYTEST_ARGS)
