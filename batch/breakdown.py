@@ -57,10 +57,10 @@ class Tier:
 
     @property
     def evidence(self) -> list[Result]:
-        """A task for each of the most common failures, and for any that tie with the last."""
+        """A task for each of the most common failures. Types that tie go in or out together."""
         groups = list(self.failures.values())
-        least = min(map(len, groups[:FAILURES_NAMED]), default=0)
-        return [tasks[0] for tasks in groups if len(tasks) >= least]
+        cut = max(map(len, groups[FAILURES_NAMED:]), default=0)
+        return [tasks[0] for tasks in groups if len(tasks) > cut or len(tasks) == len(groups[0])]
 
     def main_failures(self) -> str:
         if not self.failed:
@@ -98,9 +98,9 @@ class Run:
         self.notices = []
         if self.tier_filter:
             self.notices.append(f"Only the tasks of tier {self.tier_filter} were run.")
-        elif len(tasks) < about["task_count"]:
+        if len(tasks) < about["task_count"]:
             self.notices.append(
-                f"This run is unfinished: it has {len(tasks):,} of {about['task_count']:,} tasks."
+                f"Rows are missing: the run has {len(tasks):,} of {about['task_count']:,} tasks."
             )
 
     @property

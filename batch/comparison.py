@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..common.errors import SceneCheckError
+from ..common.text import some
 from ..task.tiers import UNKNOWN
 from .breakdown import ALL_TIERS, Run, Tier, in_order, tier_names
 from .figures import plural, points, span
@@ -147,9 +148,10 @@ class Comparison:
         if a.task_set_hash != b.task_set_hash:
             yield (
                 f"The task sets differ: A ran {a.task_set} ({a.task_set_hash[:8]}) and B ran "
-                f"{b.task_set} ({b.task_set_hash[:8]}). Tasks are paired by id and prompt, "
-                "though what they require may have changed."
+                f"{b.task_set} ({b.task_set_hash[:8]}). Tasks are paired by id and prompt."
             )
+        if edited := [pair.a.id for pair in pairs if pair.a.definition != pair.b.definition]:
+            yield f"Edited between the runs, so perhaps not equally hard: {some(edited)}."
         if self.left_out:
             counts = ", ".join(
                 f"{len(tasks):,} ({why[0].lower()}{why[1:]})"

@@ -12,7 +12,6 @@ PASS = "pass"
 REASON_LENGTH = 200
 MESSAGE_LENGTH = 600
 PROMPT_LENGTH = 2_000
-LOG_LENGTH = 8_000
 _TYPES: dict[str, type | UnionType] = {
     **dict.fromkeys(("elapsed_sec", "object_count", "material_count", "light_count"), int | float),
     **dict.fromkeys(("prompt", "note", "log_excerpt", "render_path"), str),
@@ -29,6 +28,8 @@ class Result:
     tier_source: str | None
     family: str | None
     prompt: str
+    definition: str | None
+    """The hash of the task as its file gives it."""
     outcome: str
     """`pass`, or the main failure type."""
     reason: str
@@ -78,13 +79,14 @@ def result_of(number: int, row: Mapping[str, Any], folder: Path) -> Result:
         tier_source=row["tier_source"],
         family=None if family in (None, "") else str(family),
         prompt=prompt,
+        definition=row["hashes"].get("task"),
         outcome=outcome,
         reason=clipped(reason, REASON_LENGTH),
         step=step,
         findings=[
             (f["severity"], clipped(f["message"], MESSAGE_LENGTH), f["check"]) for f in findings
         ],
-        log=clipped(row["log_excerpt"] or "", LOG_LENGTH),
+        log=row["log_excerpt"] or "",
         preview=folder / row["render_path"] if row["render_path"] else None,
         facts=[(name, value) for name, value in facts.items() if value],
     )

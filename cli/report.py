@@ -4,9 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from ..batch.breakdown import load_run
-from ..batch.comparison import Comparison
-from ..batch.pages import comparison_summary, tier_summary, write_comparison, write_report
+from .batch_options import require_batch
 from .terminal import printable, show
 
 
@@ -19,6 +17,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    require_batch(options)
+
+    from ..batch.breakdown import load_run
+    from ..batch.comparison import Comparison
+    from ..batch.pages import comparison_summary, tier_summary, write_comparison, write_report
+
     if options.second:
         comparison = Comparison(load_run(options.first), load_run(options.second))
         written = write_comparison(comparison, options.out or options.second)

@@ -86,14 +86,20 @@ def test_a_failure_that_ties_is_named_too(tmp_path):
     says(tmp_path, "report", "crash (2), overlap (2), lighting (2), material (2) and 1 rarer type")
 
 
+def test_a_tail_of_rare_failures_is_summed(tmp_path):
+    kinds = ["overlap", "overlap", "material", "crash", "lighting"]
+    write_report(run_folder(tmp_path, [row(str(n), L3, kind) for n, kind in enumerate(kinds)]))
+    says(tmp_path, "report", "5 tasks failed, on overlap (2) and 3 rarer types (3).")
+
+
 def test_a_run_of_no_tasks(tmp_path):
     write_report(run_folder(tmp_path, [], tier_filter=L3))
     says(tmp_path, "report", "No task was run.", "Only the tasks of tier L3_complex")
 
 
-def test_an_unfinished_run_says_so(tmp_path):
+def test_a_run_that_lost_rows_says_so(tmp_path):
     write_report(run_folder(tmp_path, [row("a")], task_count=5))
-    says(tmp_path, "report", "unfinished: it has 1 of 5 tasks")
+    says(tmp_path, "report", "Rows are missing: the run has 1 of 5 tasks")
 
 
 def test_rounding_hides_no_failure():
@@ -150,6 +156,11 @@ def test_damaged_records_are_refused(tmp_path, capsys, rows, cause):
     assert cause in capsys.readouterr().err and not (tmp_path / "report.html").exists()
 
 
+def test_blenders_own_command_points_to_pip(run, capsys):
+    assert main(["report", str(run)], inside_blender=True) == 2
+    assert "pip" in capsys.readouterr().err
+
+
 def compare(folder, a, b, **about_b):
     run_folder(folder / "a/out", a), run_folder(folder / "b/out", b, **about_b)
     return main(["report", str(folder / "a/out"), str(folder / "b/out"), "--out", str(folder)])
@@ -183,6 +194,7 @@ def test_the_verdict_of_a_comparison(tmp_path, a, b, family, sentences):
 def test_runs_that_differ_in_more_than_their_outputs(tmp_path, run):
     a = [row("moved", L2), row("empty", "unknown", "no_output"), row("old"), row("reworded")]
     b = [row("moved", L3, "overlap"), row("empty", L3), row("new"), row("reworded", prompt="A jug")]
+    b[0]["hashes"] = {"task": "another"}
     thresholds = json.loads((run / "run.json").read_text())["thresholds"]
     thresholds["parent_lifts_to_l3"] = True
     assert compare(tmp_path, a, b, task_set_sha256="cd" * 32, thresholds=thresholds) == 0
@@ -191,6 +203,7 @@ def test_runs_that_differ_in_more_than_their_outputs(tmp_path, run):
         "comparison",
         "Of 2 tasks in 2 families, 1 passed only in B and 1 only in A.",
         "The task sets differ",
+        "not equally hard: moved.",
         "1 (only in A), 1 (only in B), 1 (same id, another prompt)",
         "different tier thresholds",
         "disagree on the tier of 2 tasks",
