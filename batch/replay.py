@@ -11,18 +11,19 @@ from ..report.finding import Finding
 from ..report.report import Report
 from ..task.model import Task
 from .logs import Log
+from .scripts import start_clean
 
 
 def step_that_introduced(log: Log, task: Task, report: Report) -> int | None:
     """The step after which the report's main failure was there, and stayed to the end.
 
     None if the steps don't lead to that failure, or if an empty scene has it too: no step is to
-    blame for an object that was never made. It replaces the open scene, and is no sandbox.
+    blame for an object that was never made. Only for isolated jobs: it may change anything.
     """
     steps = [(step.number, step.code) for step in log.steps if step.code]
     if not (steps and report.failure_type):
         return None
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True, load_ui=False)
+    start_clean()
     namespace: dict[str, Any] = {"__name__": "__main__", "bpy": bpy}
     replayed = _evaluated(task)
     since: dict[Hashable, int | None] = dict.fromkeys(map(_fault, replayed.findings))

@@ -26,6 +26,12 @@ CODE = {
 }
 
 
+@pytest.fixture(autouse=True)
+def folders_restored(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+
+
 def blamed(story, real=None):
     """`real` made the scene that was judged, where that isn't what the log tells."""
     namespace = {}
