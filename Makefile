@@ -37,6 +37,7 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	mkdir -p .typecheck && ln -sfn .. .typecheck/scenecheck
 	$(BIN)/mypy
+	PYTHONPATH=.typecheck $(BIN)/lint-imports --no-cache
 
 zip: $(VENV)/.has-zip
 	$(BIN)/python tools/build_zip.py dist
