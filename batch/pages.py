@@ -24,7 +24,7 @@ def write_report(folder: StrPath, out: StrPath | None = None) -> list[Path]:
 def tier_summary(folder: StrPath) -> str:
     run = load_run(folder)
     headings = ("Tier", "Passed", "Rate", "95% interval", "Most common failure")
-    return _table([headings, *map(_tier_row, [*run.tiers, run.total])])
+    return text_table([headings, *map(_tier_row, [*run.tiers, run.total])])
 
 
 def write_comparison(comparison: Comparison, out: StrPath) -> list[Path]:
@@ -39,7 +39,7 @@ def write_comparison(comparison: Comparison, out: StrPath) -> list[Path]:
 def comparison_summary(comparison: Comparison) -> str:
     headings = ("Tier", "Tasks", "A", "B", "B - A", "95% interval", "Verdict")
     rows = map(_paired_row, [*comparison.tiers, comparison.total])
-    return _table([headings, *rows]).replace("−", "-")
+    return text_table([headings, *rows]).replace("−", "-")
 
 
 def _paired_row(tier: PairedTier) -> tuple[str, ...]:
@@ -58,7 +58,7 @@ def _tier_row(tier: Tier) -> tuple[str, ...]:
     return tier.name, tier.score, percent(tier.rate.value), span(tier.rate), common
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
+def text_table(rows: Sequence[Sequence[str]]) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 

@@ -20,11 +20,11 @@ def start_clean() -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True, load_ui=False)
 
 
-def run_script(path: StrPath) -> str | None:
+def run_script(path: StrPath, **given: object) -> str | None:
     """Runs it as `__main__` on the open scene. Gives its error, with the line, if it had one."""
     path = os.path.abspath(path)
     main = sys.modules["__main__"] = ModuleType("__main__")
-    main.__file__ = path
+    vars(main).update(given, __file__=path)
     sys.argv = [path]
     sys.path.insert(0, os.path.dirname(path))
     sys.dont_write_bytecode = True

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ..common.errors import SceneCheckError
 from ..common.files import write_bytes
 from . import figures
+from .store import make_folder
 
 _COLOUR_CODES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -24,15 +24,16 @@ _MARKDOWN_SYNTAX = re.compile(
 def write_pages(name: str, folder: Path, **values: object) -> list[Path]:
     """Writes NAME.html and NAME.md from the templates of those names."""
     paths = [folder / f"{name}.html", folder / f"{name}.md"]
-    texts = [_environment(path.suffix).get_template(path.name).render(values) for path in paths]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SceneCheckError(f"Can't make the folder {folder}: {error.strerror}") from None
-    for path, text in zip(paths, texts, strict=True):
-        legible = _CONTROLS.sub("\ufffd", _COLOUR_CODES.sub("", text))
-        write_bytes(path, legible.encode(errors="replace"))
+    make_folder(folder)
+    for path in paths:
+        write_page(path.name, path, **values)
     return paths
+
+
+def write_page(template: str, path: Path, **values: object) -> None:
+    text = _environment(path.suffix).get_template(template).render(values)
+    legible = _CONTROLS.sub("\ufffd", _COLOUR_CODES.sub("", text))
+    write_bytes(path, legible.encode(errors="replace"))
 
 
 def _markdown_text(value: object) -> str:
