@@ -75,7 +75,7 @@ def _mode(scene: Any) -> tuple[Any, ...]:
 
 def _settings(scene: Any, view_layer: Any) -> object:
     """What matters of the scene itself, which Blender also updates for every click."""
-    from ..scene.reader import metres_per_unit
+    from ..scene.units import metres_per_unit
     from ..scene.visibility import rendered_collections
 
     return (

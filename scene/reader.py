@@ -14,15 +14,11 @@ from .moves import Placement, unannounced, world_matrices
 from .needs import NO_NEEDS
 from .shading import Shading
 from .snapshot import FACELESS_GEOMETRY, Light, Parts, Placing, SceneObject, Snapshot, Source
+from .units import metres_per_unit
 from .visibility import as_rendered, rendered_collections, rendered_objects
 
 _NO_DEEPER_LEVEL = 2**31 - 1
 _COPYING_PARENTS = ("VERTS", "FACES")
-
-
-def metres_per_unit(scene: bpy.types.Scene) -> float:
-    units = scene.unit_settings
-    return 1.0 if units.system == "NONE" else float(f"{units.scale_length:.7g}")
 
 
 def read_scene(memory: Memory, changes: Changes | None = None) -> Snapshot:
