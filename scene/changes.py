@@ -77,8 +77,10 @@ def _is_a_move(update: Any) -> bool:
     more = update.is_updated_geometry or update.is_updated_shading
     if more or not update.is_updated_transform or not isinstance(update.id, bpy.types.Object):
         return False
-    # Switching a modifier for render leaves no mark of its own, so a move could hide it.
+    # A driven switch, or a modifier's for render, leaves no mark of its own: a move could hide it.
     original: Any = update.id.original
+    if original.animation_data:
+        return False
     return all(each.show_render == each.show_viewport for each in original.modifiers)
 
 

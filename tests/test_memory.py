@@ -152,6 +152,75 @@ def test_a_move_hides_no_other_edit(seed):
         assert_as_fresh(task, kind)
 
 
+def label():
+    curve = bpy.data.curves.new("Label", "FONT")
+    curve.body = "a"
+    return add("Label", curve, (0, 5, 0)).data
+
+
+def shape_key(box):
+    box.shape_key_add()
+    key = box.shape_key_add()
+    key.data[0].co.z, key.value = -3, 0
+    return key
+
+
+def in_collection(linked):
+    asset = collection("Asset", linked)
+    block("Seat", at=(0, 5, 0), into=asset), instancer("Copy", asset, at=(5, 0, 0))
+    return asset
+
+
+def layer_of(asset):
+    return bpy.context.view_layer.layer_collection.children[asset.name]
+
+
+def other_scene():
+    scene = bpy.data.scenes.new("Set")
+    scene.collection.objects.link(bpy.data.objects.new("Far", bpy.data.objects["Box"].data))
+    return scene
+
+
+def driven(owner, switch):
+    """Gives the location whose X sets the switch."""
+    driver = owner.driver_add(switch).driver
+    target = driver.variables.new().targets[0]
+    target.id, target.data_path, driver.expression = block("Handle"), "location.x", "var > 1"
+    return target.id.location
+
+
+def copying(box):
+    constraint = box.constraints.new("COPY_LOCATION")
+    constraint.target = block("Target", at=(0, 5, 5))
+    return constraint
+
+
+SETTINGS = {
+    "shape key": lambda box: (shape_key(box), "value", 1),
+    "text": lambda box: (label(), "body", "longer"),
+    "excluded": lambda box: (layer_of(in_collection(True)), "exclude", True),
+    "collection": lambda box: (in_collection(True), "hide_render", True),
+    "instanced": lambda box: (in_collection(False).objects[0], "hide_render", True),
+    "energy": lambda box: (lamp("Lamp").data, "energy", 0),
+    "constraint": lambda box: (copying(box), "influence", 0),
+    "driver": lambda box: (driven(box, "hide_render"), "x", 3),
+    "set": lambda box: (bpy.context.scene, "background_set", other_scene()),
+}
+
+
+@pytest.mark.parametrize("moved", [False, True])
+@pytest.mark.parametrize("kind", SETTINGS)
+def test_a_setting_is_seen_alone_and_with_a_move(kind, moved):
+    box = block("Box")
+    setting = SETTINGS[kind](box)
+    before = evaluation.evaluate(evaluation.resolve_task({})).to_dict()
+    setattr(*setting)
+    if moved:
+        box.location.y += 0.1
+    assert_as_fresh({}, kind)
+    assert evaluation.evaluate(evaluation.resolve_task({})).to_dict() != before
+
+
 def test_a_move_reads_no_mesh_and_measures_only_its_own_pairs(monkeypatch):
     for i in range(6):
         block(f"Box{i}", at=(0.9 * i, 0, 0))
