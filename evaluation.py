@@ -179,5 +179,13 @@ def _failures(
                 if rule.asks(entry) is not None and entry.checks.get(check.id) != "off"
             ]
             if rows:
-                costs[rows] += rule.failures(inspection, [entries[row] for row in rows], bodies)
+                _add_rows(
+                    costs, rows, rule.failures(inspection, [entries[i] for i in rows], bodies)
+                )
     return costs
+
+
+def _add_rows(table: Array, rows: list[int], values: Array) -> None:
+    """`table[rows] += values`, without its copy of those rows."""
+    for row, own in zip(rows, values, strict=True):
+        table[row] += own

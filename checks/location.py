@@ -23,7 +23,7 @@ def misses(inspection: Inspection, entries: Sequence[Entry], bodies: Sequence[Bo
         else position_excess(entry.location, origins, entry.tolerance.location)
         for entry in entries
     )
-    return np.array([as_cost(row) for row in rows])
+    return np.fromiter(map(as_cost, rows), np.dtype((float, (len(bodies),))), len(entries))
 
 
 def judge(inspection: Inspection, entry: Entry, body: Body) -> Iterator[Fault]:

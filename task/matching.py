@@ -219,7 +219,8 @@ class _Matcher:
             ties[row, columns] = [self._tie_break(pool.entries[0], *f) for f in pool.fits.items()]
         naming = np.minimum((fits - fits.min(axis=0)) * _BETTER_NAME_ELSEWHERE, _IMPOSSIBLE) + ties
         rows = np.repeat(np.arange(len(pools)), [len(pool.entries) for pool in pools])
-        costs = naming[rows] + self.cost(entries, bodies, self.earlier)
+        costs = self.cost(entries, bodies, self.earlier)
+        costs += naming[rows]
         slots = np.repeat(
             np.arange(len(entries)), [min(self._lack(e), len(bodies)) for e in entries]
         )
