@@ -14,6 +14,7 @@ from .base.check import Check, Fault
 from .base.inspection import Inspection
 from .base.layout import Layout
 
+_TRIED_FIRST = 2
 _NEAR_MISS = 0.1
 """Metres."""
 _MOST_EXPLAINED = 20
@@ -87,15 +88,15 @@ def _stacks(inspection: Inspection, grounded: Array) -> Array:
     )
     ends = layout.body_of_part[np.array([near.a, near.b])]
     waiting = np.argsort(-near.reach, kind="stable")
-    most = 1
+    most = _TRIED_FIRST
     while True:
         stack, _ = components(ground + 1, *links)
         waiting = waiting[stack[ends[0, waiting]] != stack[ends[1, waiting]]]
         if not len(waiting):
             return stack
-        # One contact joins two stacks, so their other pairs of parts may never need testing.
-        low, high = np.sort(stack[ends[:, waiting]], axis=0)
-        now = best(low * (ground + 1) + high, -np.arange(len(waiting)), most)
+        # One contact joins two stacks, so most of each one's other pairs never need testing.
+        turn = np.tile(np.arange(len(waiting)), 2)
+        now = np.unique(turn[best(stack[ends[:, waiting]].ravel(), -turn, most)])
         pairs, waiting, most = waiting[now], np.delete(waiting, now), 8 * most
         touch = inspection.surfaces.ask(
             touches, near.a[pairs], near.b[pairs], near.tolerance[pairs]

@@ -89,6 +89,14 @@ def marked(count: int, indices: Array) -> Array:
     return mask
 
 
+def renumbered(count: int, indices: Array) -> tuple[Array, Array]:
+    """The distinct indices, and each one's place among them: `np.unique` without its sort."""
+    distinct = np.flatnonzero(marked(count, indices))
+    places = np.empty(count, np.intp)
+    places[distinct] = np.arange(len(distinct))
+    return distinct, places.take(indices)
+
+
 def count_each(values: Array, count: int) -> Array:
     """`np.bincount`, without its 64-bit copy of all the values."""
     counts = np.zeros(count, np.intp)

@@ -26,13 +26,17 @@ class Depths:
         self.solid = solid
         """Whether `y` has an inside, for this job."""
         self.shared = boxes.shared(forest.boxes[x], forest.boxes[y])
+        self._reach = boxes.grown(forest.boxes[y], 4 * forest.rounding[y]).transpose(1, 2, 0).copy()
         self.depth = np.zeros(len(x))
         self.point, self.way_out = np.zeros((2, 3, len(x)))
         self.leaf, self.exit_leaf = np.zeros((2, len(x)), np.intp)
 
     def probe(self, job: Array, points: Array, leaves: Array) -> None:
         """Try these points, which lie on those leaves."""
-        asked = np.flatnonzero(self.solid[job])
+        # No point lies deeper in a solid than in the solid's box.
+        low, high = self._reach.take(job, axis=2)
+        deepest = np.minimum(points - low, high - points).min(axis=0)
+        asked = np.flatnonzero(self.solid[job] & (deepest >= self.depth[job]))
         inside = asked[self.forest.encloses(self.y[job[asked]], points[:, asked])]
         job, points, leaves = job[inside], points[:, inside], leaves[inside]
         nearest, exits = self.forest.nearest(self.y[job], points, beyond=self.depth[job])

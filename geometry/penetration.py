@@ -190,6 +190,7 @@ class _Examination:
         """Solids whose faces coincide and look the same way share the space behind them."""
         forest, solid = self.forest, self.depths.solid.reshape(2, -1).all(axis=0)
         flush = (dot(*cuts.normals) > _PARALLEL) & forest.solid[leaves[0]] & forest.solid[leaves[1]]
+        flush &= (self._deepest() <= self.tolerance)[pair]  # a deep pair needs no more proof
         flush &= solid[pair] & (np.abs(cuts.heights[0]).max(axis=0) <= self.tolerance[pair] / 10)
         if not len(at := np.flatnonzero(flush)):
             return

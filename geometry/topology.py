@@ -13,6 +13,7 @@ from .arrays import (
     count_each,
     marked,
     owners,
+    renumbered,
     run_of,
     run_starts,
 )
@@ -103,6 +104,7 @@ class Topology:
         doubtful = marked(len(valence), self.mesh.edges[irregular].ravel())
         crowded = np.flatnonzero((valence >= _FEWEST_FACES_AT_A_PINCH) & ~doubtful)
         doubtful[self._not_circled(crowded, valence)] = True
+        doubtful &= valence > 1
         if not doubtful.any():
             return NOTHING
         # A corner links the ends of the two edges that meet at it; a fan is a chain of such links.
@@ -110,7 +112,7 @@ class Topology:
         corner = self.next_corner[before]
         vert = verts[corner]
         ends = [2 * e + (self.mesh.edges[e, 1] == vert) for e in (edges[before], edges[corner])]
-        known, node = np.unique(np.concatenate(ends), return_inverse=True)
+        known, node = renumbered(2 * len(self.mesh.edges), np.concatenate(ends))
         fan, fans = components(len(known), node[: len(vert)], node[len(vert) :])
         vert_of_fan = np.empty(fans, np.intp)
         vert_of_fan[fan[node[: len(vert)]]] = vert
@@ -180,11 +182,12 @@ class Borders:
 
 def _welded(batch: Batch, verts: Array) -> tuple[Array, int]:
     """A number for each vertex, equal for those of one mesh that lie together."""
-    mesh = run_of(batch.first_vert, verts)
-    cell = np.maximum(batch.diagonals * SEAM_WIDTH, np.finfo(np.float32).tiny)[mesh]
-    steps = np.rint(batch.xyz[:, verts] / cell) - np.rint(batch.bounds[mesh, 0].T / cell)
-    keys = mesh
-    for axis in steps.astype(np.int64):
-        keys = keys * (int(1 / SEAM_WIDTH) + 3) + axis
+    verts, each = renumbered(len(batch.mesh.positions), verts)
+    counts = np.diff(np.searchsorted(verts, batch.first_vert))
+    cell = np.maximum(batch.diagonals * SEAM_WIDTH, np.finfo(np.float32).tiny)
+    keys, cells = owners(counts), np.repeat(cell, counts)
+    for axis, low in zip(batch.xyz, batch.bounds[:, 0].T, strict=True):
+        steps = np.rint(axis.take(verts) / cells) - np.repeat(np.rint(low / cell), counts)
+        keys = keys * (int(1 / SEAM_WIDTH) + 3) + steps.astype(np.int64)
     distinct, place = np.unique(keys, return_inverse=True)
-    return place, len(distinct)
+    return place.take(each), len(distinct)

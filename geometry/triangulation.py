@@ -69,19 +69,23 @@ def _mend_folded_fans(xyz: Array, verts: Array, counts: Array) -> None:
     folded = np.unique(run_of(first, np.flatnonzero(backward)))
     quad = first[folded[counts[folded] == 2]]
     verts[2, quad], verts[0, quad + 1] = verts[2, quad + 1], verts[1, quad]
-    for face in folded[counts[folded] > 2]:
-        _tessellate(xyz, verts[:, first[face] : first[face + 1]], face_normals[:, first[face]])
+    for count in np.unique(counts[folded][counts[folded] > 2]):
+        own = first[folded[counts[folded] == count], None] + np.arange(count)
+        verts[:, own] = _tessellated(xyz, verts[:, own], face_normals[:, own])
 
 
-def _tessellate(xyz: Array, fan: Array, normal: Array) -> None:
+def _tessellated(xyz: Array, fans: Array, normals: Array) -> Array:
+    """`fans` has shape (3, faces, triangles). A triangle that isn't needed shrinks to a point."""
     from mathutils.geometry import tessellate_polygon  # it loads only after bpy
 
-    ring = np.append(fan[:2, 0], fan[2])
-    points = xyz[:, ring].astype(float)
-    points -= points[:, :1]
-    points /= np.abs(points).max()
-    found = np.array(tessellate_polygon([points.T.tolist()]), np.intp).reshape(-1, 3).T
-    a, b, c = (points[:, corner] for corner in found)
-    found = np.where(dot(cross(b - a, c - a), normal[:, None]) < 0, found[::-1], found)
-    fan[:] = ring[0]
-    fan[:, : found.shape[1]] = ring[found[:, : fan.shape[1]]]
+    _, faces, count = fans.shape
+    rings = np.column_stack([fans[0, :, 0], fans[1, :, 0], fans[2]])
+    points = xyz[:, rings].astype(float)
+    points -= points[..., :1]
+    points /= np.abs(points).max(axis=(0, 2), keepdims=True)
+    spare = [(0, 0, 0)] * count
+    outlines = points.transpose(1, 2, 0).tolist()
+    found = np.array([(tessellate_polygon([each]) + spare)[:count] for each in outlines])
+    found = found.transpose(2, 0, 1) + (count + 2) * np.arange(faces)[:, None]
+    a, b, c = (points.reshape(3, -1).take(corner, axis=1) for corner in found)
+    return rings.take(np.where(dot(cross(b - a, c - a), normals) < 0, found[::-1], found))
