@@ -68,7 +68,7 @@ class Cluster(Workers):
     def close(self) -> None:
         self._closing.set()
         with suppress(Exception):  # if the scheduler is gone, the leases run out
-            self._client.run(_end_run, self._run_id, on_error="ignore")
+            self._client.run(_close_run, self._run_id, on_error="ignore")
         self._client.close()
 
     def _result(self, future: Pending) -> tuple[Ending, float]:
@@ -106,6 +106,7 @@ class Cluster(Workers):
 _lock = threading.Lock()
 _runs: dict[str, Workers] = {}
 _last_heard: dict[str, float] = {}
+_closed: set[str] = set()
 
 
 def _run(
@@ -116,6 +117,8 @@ def _run(
     terms: Terms,
 ) -> tuple[Ending, float]:
     with _lock:
+        if run_id in _closed:
+            raise CancelledError
         if run_id not in _runs:
             # Dask starts its workers as daemons, which Python forbids to have children.
             multiprocessing.current_process().daemon = False
@@ -137,6 +140,11 @@ def _hold_lease(run_id: str) -> None:
         if time.monotonic() - heard > LEASE_SECONDS:
             _end_run(run_id)
         time.sleep(1)
+
+
+def _close_run(run_id: str) -> None:
+    _closed.add(run_id)
+    _end_run(run_id)
 
 
 def _end_run(run_id: str) -> None:

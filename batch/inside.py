@@ -91,7 +91,8 @@ def run_in_copy(function: Callable[[Any], Any], job: Any) -> Ending:
             _use_temporary_folder(tempfile.mkdtemp(dir=folder))
             use_user_folder(tempfile.mkdtemp())
             answer.write_bytes(pickle.dumps(run(function, job)))
-            sys.stdout.flush()
+            with suppress(Exception):  # the job may have closed it
+                sys.stdout.flush()
             os._exit(0)
         finally:
             os._exit(1)

@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +23,8 @@ COLUMNS = {
 }
 _NOTHING = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none")
 _SECONDS = re.compile(r"(\d{1,12}(?:[.,]\d*)?(?:e[-+]?\d\d?)?|\.\d+) ?(?:s|sec|seconds)?")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}\b")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}(?![.\d])")
+_GROUPING = re.compile(r",(?=\d{3}\.\d)|\.(?=\d{3},\d)|(?<=\d)[\s'](?=\d{3}\b)")
 
 Record = tuple[str, Mapping[str, Any]]
 """Where it stands in the file, and its cells by column."""
@@ -36,10 +38,12 @@ def read_manifest(
     loose = {as_on_disk(task_id.strip()): task_id for task_id in ids}
     found: dict[str, Attempt] = {}
     try:
-        is_json = text.lstrip().startswith(("{", "["))
+        is_json = bool(re.match(r"\s*((```|//|#).*\s*)?[{[]", text))
         for place, record in _json_records(text) if is_json else _csv_records(text):
             try:
                 written = _cell(record, "task_id")
+                if not written and not _cell(record, "blend_path"):
+                    continue  # a row of units, or of totals
                 if not written:
                     raise SceneCheckError("it has no task_id")
                 key = written if written in ids else loose.get(as_on_disk(written), written)
@@ -117,15 +121,17 @@ def _attempt(record: Mapping[str, Any], task_id: str, base: Path, run_scripts: b
 def _path(text: str, base: Path) -> Path | None:
     if not text:
         return None
-    if not os.path.exists(base / text):
-        text = os.path.expanduser(text.replace("\\", "/"))
-    return Path(os.path.abspath(base / text))
+    # The manifest may come from another system, with its own slashes and form of accents.
+    local = os.path.expanduser(text.replace("\\", "/"))
+    forms = text, unicodedata.normalize("NFC", local), unicodedata.normalize("NFD", local)
+    found = next((form for form in forms if os.path.exists(base / form)), local)
+    return Path(os.path.abspath(base / found))
 
 
 def _seconds(text: str) -> float | None:
     if not text:
         return None
-    number = _SECONDS.fullmatch(text.lower())
+    number = _SECONDS.fullmatch(_GROUPING.sub("", text).lower())
     if not number or _THOUSANDS.match(text):
         raise SceneCheckError(f'elapsed_sec is "{text}"; write seconds, such as 1234.5')
     return float(number[1].replace(",", "."))

@@ -5,7 +5,7 @@ import importlib
 import os
 import tempfile
 
-PARTS = "against_peers", "scaling", "interfaces"
+PARTS = "against_peers", "scaling", "interfaces", "suite"
 
 
 def main():
