@@ -13,9 +13,11 @@ if TYPE_CHECKING:
 MOST_JOBS = 1024
 
 
-def add_worker_arguments(parser: argparse.ArgumentParser, timeout: float) -> None:
+def add_worker_arguments(
+    parser: argparse.ArgumentParser, timeout: float, jobs: str = "one per core"
+) -> None:
     add = parser.add_argument_group("workers").add_argument
-    add("--jobs", type=job_count, metavar="N", help="Blender processes (default: one per core)")
+    add("--jobs", type=job_count, metavar="N", help=f"Blender processes (default: {jobs})")
     hint = f"the time limit for each file (default {timeout:g})"
     add("--timeout", type=seconds, default=timeout, metavar="S", help=hint)
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, which shares the files")

@@ -21,6 +21,7 @@ SUBCOMMANDS = {
     "tier": "write a task list again with each task's tier",
     "suite": "score a whole task set, by tier",
     "report": "write a suite's report again, or compare two runs",
+    "gym": "score BlenderGym runs",
 }
 
 

@@ -1,10 +1,18 @@
 """Refuses output paths that would fail or destroy something, before any slow work."""
 
+import argparse
 import os
 from collections.abc import Mapping
+from pathlib import Path
 
 from ..common.errors import SceneCheckError
 from ..scene.formats import is_scene_name
+
+
+def absolute_path(text: str) -> Path:
+    if not text:
+        raise argparse.ArgumentTypeError("the path is empty")
+    return Path(os.path.abspath(text))
 
 
 def require_writable(outputs: Mapping[str, str | None], inputs: Mapping[str, str | None]) -> None:

@@ -3,13 +3,12 @@
 import argparse
 import os
 import sys
-from pathlib import Path
 
 from ..common.errors import SceneCheckError
 from ..task.tiers import TIERS
 from .batch_options import add_worker_arguments, job_count, require_batch, seconds, workers_from
-from .paths import require_writable
-from .terminal import printable, show
+from .paths import absolute_path, require_writable
+from .terminal import printable, show, warn
 from .thresholds import add_threshold_arguments, thresholds_from
 
 TIMEOUT, AGENT_TIMEOUT = 120, 1800
@@ -17,9 +16,11 @@ TIMEOUT, AGENT_TIMEOUT = 120, 1800
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("tasks", type=_path, metavar="TASKS", help="JSON or JSON Lines")
-    add("outputs", type=_path, metavar="OUTPUTS", help="a folder, or a CSV or JSON Lines manifest")
-    add("--out", type=_path, required=True, metavar="DIR", help="for the records and the report")
+    add("tasks", type=absolute_path, metavar="TASKS", help="JSON or JSON Lines")
+    hint = "a folder, or a CSV or JSON Lines manifest"
+    add("outputs", type=absolute_path, metavar="OUTPUTS", help=hint)
+    hint = "for the records and the report"
+    add("--out", type=absolute_path, required=True, metavar="DIR", help=hint)
     add("--tier", type=_tier, metavar="T", help="run one tier: L1, L2 or L3")
     add("--run-scripts", action="store_true", help="run .py outputs and logs' code; no sandbox")
     add("--render", action="store_true", help="make a preview of each scene")
@@ -54,22 +55,12 @@ def run(options: argparse.Namespace) -> int:
     suite = Suite(options.tasks, options.outputs, settings, options.tier, agent)
     try:
         with workers_from(options) as workers:
-            rows = suite.run(workers, _warn)
+            rows = suite.run(workers, warn)
     except KeyboardInterrupt:
-        _warn("stopped; the same command resumes")
+        warn("stopped; the same command resumes")
         raise
     show(f"{tier_summary(out)}\nReport: {printable(str(out / 'report.html'))}", sys.stdout)
     return 0 if all(row["status"] == "pass" for row in rows) else 1
-
-
-def _warn(text: str) -> None:
-    show(f"scenecheck: {printable(text)}", sys.stderr)
-
-
-def _path(text: str) -> Path:
-    if not text:
-        raise argparse.ArgumentTypeError("the path is empty")
-    return Path(os.path.abspath(text))
 
 
 def _tier(text: str) -> str:

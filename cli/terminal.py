@@ -1,6 +1,7 @@
 """Text that is safe to print, and as wide as it seems."""
 
 import os
+import sys
 import unicodedata
 from collections.abc import Iterator
 from typing import TextIO
@@ -14,6 +15,10 @@ def show(text: str, stream: TextIO) -> None:
         print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
     except BrokenPipeError:  # `| head` has seen enough; the exit code must still tell the result
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def warn(text: str) -> None:
+    show(f"scenecheck: {printable(text)}", sys.stderr)
 
 
 def printable(text: str) -> str:

@@ -1,0 +1,1 @@
+"""BlenderGym: its data, its evaluator's files, and fair renders of scripts."""
