@@ -33,7 +33,8 @@ class Cluster(Workers):
         self._address, self._run_id = address, uuid.uuid4().hex
         self._setup = tuple(hidden_variables), verbose
         if not verbose:
-            logging.getLogger("distributed").setLevel(logging.CRITICAL)
+            for name in "distributed", "distributed.client":
+                logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self._client = distributed.Client(
                 address, timeout=CONNECT_SECONDS, set_as_default=False
@@ -76,8 +77,9 @@ class Cluster(Workers):
             return future.result()
         except distributed.KilledWorker:
             return Ending(failure="crash", detail="Each Dask worker that ran it died"), 0
-        except (CancelledError, OSError) as error:
-            raise SceneCheckError(f"Lost the cluster at {self._address}: {error}") from None
+        except (CancelledError, OSError):
+            lost = f"Lost the cluster at {self._address}; the same command resumes"
+            raise SceneCheckError(lost) from None
 
     def _has_spare_cores(self) -> bool:
         return True
@@ -85,8 +87,8 @@ class Cluster(Workers):
     def _agreed_versions(self) -> dict[str, str]:
         try:
             first, *others = self._client.run(installed_versions).values()
-        except ImportError as error:
-            raise SceneCheckError(f"A Dask worker lacks Scene Check: {error}") from None
+        except Exception as error:  # Dask sends an ImportError back as a bare Exception
+            raise SceneCheckError(f"A Dask worker can't load Scene Check: {error}") from None
         for other in others:
             if other != first:
                 raise SceneCheckError(f"The Dask workers differ in versions: {first} and {other}")

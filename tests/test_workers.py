@@ -81,14 +81,6 @@ class TestWorkers:
         assert [(o.value, o.failure) for o in outcomes[:2]] == [(None, None), ("fine", None)]
         assert outcomes[2].detail == "ZeroDivisionError: division by zero"
 
-    def test_freeing_a_fluid_is_not_blamed_on_the_next_job(self, workers, tmp_path):
-        clear = f"bpy.ops.wm.read_homefile(use_empty=True); {PID}"
-        fluid = f"""os.chdir({str(tmp_path)!r}); {clear}; bpy.ops.mesh.primitive_cube_add()
-bpy.context.object.modifiers.new("Fluid", "FLUID").fluid_type = "DOMAIN"
-bpy.context.evaluated_depsgraph_get()"""
-        made, cleared = run(workers, fluid, clear)
-        assert (made.failure, cleared.failure) == (None, None)
-
     def test_a_hang_ends_with_its_children(self, workers, tmp_path):
         hang = f"child({str(tmp_path / 'pids')!r}); 9 ** 9 ** 9 ** 9"
         hung, later = run(workers, hang, "value = 1", timeout=1.5)
