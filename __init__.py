@@ -6,6 +6,7 @@ temporary user folder.
 
 from __future__ import annotations
 
+import atexit
 from typing import TYPE_CHECKING
 
 from .common.errors import SceneCheckError
@@ -28,6 +29,8 @@ def evaluate(task: TaskSource = None, task_id: str | None = None) -> Report:
 
 
 def register() -> None:
+    import bpy
+
     from . import operators, panels, translations
     from .cli import blender_command
 
@@ -35,12 +38,15 @@ def register() -> None:
     operators.register()
     panels.register()
     blender_command.register()
+    if not bpy.app.binary_path:  # the bpy wheel crashes at exit if a class is still registered
+        atexit.register(unregister)
 
 
 def unregister() -> None:
     from . import operators, panels, translations
     from .cli import blender_command
 
+    atexit.unregister(unregister)
     blender_command.unregister()
     panels.unregister()
     operators.unregister()

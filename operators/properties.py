@@ -1,5 +1,6 @@
 """The properties that the sidebar edits: the task on the scene, filters on the window manager."""
 
+import sys
 from contextlib import suppress
 from typing import Any
 
@@ -18,6 +19,10 @@ from . import live, state
 from .paths import RELATIVE
 from .scope import chosen_scope
 from .voice import voice_of
+
+# The bpy 4.2 wheel never frees a property's callback, and crashes at exit while one still leads to
+# bpy. Python empties a module that outlives its shutdown, and this makes ours do so.
+_SELF = sys.modules[__name__]
 
 
 def _task_changed(settings: Any, _context: bpy.types.Context) -> None:

@@ -252,8 +252,9 @@ def test_what_another_handler_changes_is_seen():
         bpy.app.handlers.depsgraph_update_post.remove(follow)
 
 
-def test_a_script_that_evaluates_can_exit():
-    script = "import bpy, scenecheck; print(scenecheck.evaluate().status)"
+@pytest.mark.parametrize("start", ["pass", "scenecheck.register(); bpy.ops.scenecheck.evaluate()"])
+def test_a_script_that_evaluates_can_exit(start):
+    script = f"import bpy, scenecheck; {start}; print(scenecheck.evaluate().status)"
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, timeout=60
     )
