@@ -3,7 +3,7 @@
 import gc
 import logging
 from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,8 +15,9 @@ from .checks.base.grading import grade, is_on
 from .checks.base.inspection import Inspection
 from .common.errors import SceneCheckError
 from .common.files import StrPath
-from .common.steps import finish
+from .common.steps import finish, relayed
 from .common.text import Phrase, Text
+from .compare.result import Comparison
 from .geometry.arrays import Array
 from .geometry.survey import survey_all
 from .report.finding import Finding
@@ -31,6 +32,7 @@ from .task.parsing import parse_task
 from .task.tiers import DEFAULT_THRESHOLDS, Thresholds, tier_of
 
 if TYPE_CHECKING:
+    from .compare.background import Background
     from .scene.changes import Changes
 
 _MESHES = Text("Measuring meshes")
@@ -53,6 +55,8 @@ def resolve_task(source: TaskSource, task_id: str | None = None) -> Task:
 class Progress(NamedTuple):
     stage: Phrase
     share: float
+    waiting: bool = False
+    """Another process is doing the work, so the next step may as well come later."""
 
 
 class Evaluation:
@@ -70,35 +74,82 @@ class Evaluation:
         thresholds: Thresholds = DEFAULT_THRESHOLDS,
         only: Collection[str] | None = None,
         remember: bool = True,
+        compare: bool | Comparison = True,
+        device: str = "CPU",
     ) -> None:
         """`only` keeps the findings that concern those objects. `remember` reuses whatever is
-        unchanged since the last evaluation that remembered."""
+        unchanged since the last evaluation that remembered.
+
+        With `compare=False` nothing is rendered, and a task's goal fails as not compared. A
+        Comparison is taken to be of the scene as it is now. `device` is Cycles'."""
+        self.compare, self.device = compare, device
         self.task, self.thresholds, self.only, self.remember = task, thresholds, only, remember
+
+    @property
+    def comparison(self) -> Comparison | None:
+        """With the task's goal, once the steps are over. Its pictures last as long as it does."""
+        found = self.inspection.comparison
+        return found if isinstance(found, Comparison) else None
 
     def run(self) -> Report:
         return finish(self.steps())
 
     def steps(self) -> Generator[Progress, None, Report]:
-        steps = self._steps()
-        while True:
-            # Scenes hold NaN, infinite and zero sizes; the checks say so, and numpy need not.
-            with np.errstate(all="ignore"), _collector_paused():
-                try:
-                    progress = next(steps)
-                except StopIteration as end:
-                    return end.value
-            yield progress
+        with ExitStack() as cleanup:
+            steps = self._steps(cleanup)
+            while True:
+                # Scenes hold NaN, infinite and zero sizes; the checks say so, and numpy need not.
+                with np.errstate(all="ignore"), _collector_paused():
+                    try:
+                        progress = next(steps)
+                    except StopIteration as end:
+                        return end.value
+                yield progress
 
-    def _steps(self) -> Generator[Progress, None, Report]:
+    def _start_comparing(self, cleanup: ExitStack) -> "Background | SceneCheckError | None":
+        task = self.task
+        wanted = self.compare is True and self.only is None and is_on(CHECKS["goal"], task)
+        if not (task.goal and wanted):
+            return None
+        from .compare.background import Background
+
+        try:
+            return cleanup.enter_context(closing(Background(task.goal, self.device)))
+        except SceneCheckError as error:
+            return error
+
+    def _compared(
+        self, started: "Background | SceneCheckError | None"
+    ) -> Generator[Progress, None, Comparison | SceneCheckError | None]:
+        if started is None or isinstance(started, SceneCheckError):
+            return self.compare if isinstance(self.compare, Comparison) else started
+        steps = relayed(started.steps(), lambda step: Progress(step[0], 0.1 + 0.8 * step[1], True))
+        try:
+            return (yield from steps)
+        except SceneCheckError as error:
+            return error
+
+    def _steps(self, cleanup: ExitStack) -> Generator[Progress, None, Report]:
         from .scene.reader import read_scene  # here, so that a task can be loaded before Blender is
 
-        task = self.task
         memory, changes = _remembered() if self.remember else (Memory(), None)
         snapshot = read_scene(memory, changes)
         measures = Measures(snapshot, memory)
+        started = self._start_comparing(cleanup)
         yield Progress(_MESHES, 0.1)
+        comparison = yield from self._compared(started)
+        steps = self._checked(measures, comparison)
+        if started:
+            steps = relayed(steps, lambda step: Progress(step.stage, 0.9 + step.share / 10))
+        return (yield from steps)
+
+    def _checked(
+        self, measures: Measures, comparison: Comparison | SceneCheckError | None
+    ) -> Generator[Progress, None, Report]:
+        task, snapshot = self.task, measures.snapshot
         yield from (Progress(_MESHES, 0.1 + 0.3 * share) for share in survey_all(snapshot.meshes))
         inspection = self.inspection = Inspection(measures, task)
+        inspection.comparison = comparison
         if task.entries:
             yield Progress(Text("Matching names"), 0.4)
             inspection.match = match(task.entries, inspection.cast, partial(_failures, inspection))
@@ -117,8 +168,15 @@ class Evaluation:
             findings = [f for f in findings if f.cause == "crash" or not only.isdisjoint(f.targets)]
         tiering = tier_of(task, inspection.scene_counts, self.thresholds)
         scope = "scene" if self.only is None else "selection"
+        goal = self.comparison.to_dict() if self.comparison else None
         return Report(
-            task.task_id, tiering, findings, measures.describe_objects, snapshot.not_rendered, scope
+            task.task_id,
+            tiering,
+            findings,
+            measures.describe_objects,
+            snapshot.not_rendered,
+            scope,
+            goal,
         )
 
 

@@ -26,6 +26,8 @@ class Case:
     problems: dict[str, str] = field(default_factory=dict)
     """The failures that are no finding, by type."""
     files: list[str] = field(default_factory=list)
+    goal: dict[str, Any] | None = None
+    """The distances to the task's goal."""
     notes: list[str] = field(default_factory=list)
     step: int | None = None
     log_excerpt: str | None = None
@@ -63,6 +65,7 @@ class Case:
             "prompt": self.task.prompt or None,
             "tier_source": tiering.source,
             "findings": self.findings,
+            **({"goal": self.goal} if self.goal else {}),
             "log_excerpt": self.log_excerpt,
             "hashes": {
                 "task": digest(self.task.source),

@@ -1,28 +1,21 @@
 """A suite's jobs, which run on the workers. Their values are plain JSON, to be stored."""
 
-import re
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
+from ..checks.goal import UNSETTLED
 from ..common.errors import SceneCheckError
 from ..report.finding import Finding
 from ..report.report import Report
+from ..scene.formats import files_named_in
 from ..task.model import Task
 from ..task.tiers import Thresholds, tier_of
 from .logs import read_log
 from .resuming import Answer
 from .scripts import run_script, start_clean
-
-_NAMED_FILES = {
-    ".gltf": re.compile(rb'"uri"\s*:\s*"(?!data:)([^"]+)"'),
-    ".obj": re.compile(rb"mtllib[ \t]+(.*\S)"),
-    ".usda": re.compile(rb"@([^@\n]+)@"),
-}
 
 
 @dataclass(frozen=True)
@@ -39,7 +32,7 @@ class Job:
 def judge_scene(job: Job) -> Answer:
     from ..scene.opening import open_scene
 
-    files = list(_named_in(job.source))
+    files = list(files_named_in(job.source))
     try:
         open_scene(job.source)
     except SceneCheckError as error:
@@ -102,16 +95,14 @@ def _verdict(job: Job, files: list[str]) -> Answer:
     snapshot = evaluation.inspection.snapshot
     needs = [*snapshot.needs_by_object.values(), snapshot.world.needs if snapshot.world else ()]
     libraries = [bpy.path.abspath(library.filepath) for library in bpy.data.libraries]
+    if evaluation.comparison:
+        files = [*files, *evaluation.comparison.files]
+    files = [*files, *(job.task.goal.files if job.task.goal else ())]
     return {
+        **({"goal": report.goal} if report.goal else {}),
+        # Installing the CLIP model changes none of the files that are watched.
+        "provisional": any(f.check == "goal" and f.cause in UNSETTLED for f in report.findings),
         "counts": asdict(evaluation.inspection.scene_counts),
         "findings": [f.to_dict() for f in report.findings if f.severity != "info"],
         "files": sorted({*files, *libraries, *(need.path for some in needs for need in some)}),
     }
-
-
-def _named_in(scene: Path) -> Iterator[str]:
-    """The files that an importer reads and then forgets: buffers, material libraries, layers."""
-    if (pattern := _NAMED_FILES.get(scene.suffix.lower())) and scene.is_file():
-        with suppress(OSError):
-            for name in pattern.findall(scene.read_bytes()):
-                yield str(scene.parent / unquote(name))

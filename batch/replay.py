@@ -40,7 +40,7 @@ def step_that_introduced(log: Log, task: Task, report: Report) -> int | None:
 
 
 def _evaluated(task: Task) -> Report:
-    return Evaluation(task, remember=False).run()
+    return Evaluation(task, remember=False, compare=False).run()
 
 
 def _main_findings(report: Report) -> list[Finding]:

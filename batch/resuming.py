@@ -11,7 +11,7 @@ from .workers import Workers
 Job = TypeVar("Job")
 Answer = dict[str, Any]
 """Plain JSON. `files` lists the files that it depends on, beyond those hashed into its key.
-If the job went wrong, it has `failure` and `detail`."""
+If the job went wrong, it has `failure` and `detail`. If `provisional`, it isn't stored."""
 
 
 def answers(
@@ -38,7 +38,8 @@ def answers(
             answer = {"failure": "timeout", "detail": outcome.detail, "limit": timeout}
         elif outcome.failure:
             answer = {"failure": "crash", "detail": outcome.detail}
-        if outcome.failure != "error":  # that may be a full disk, and is cheap to meet again
+        # An error may be a full disk, and is cheap to meet again.
+        if outcome.failure != "error" and not answer.get("provisional"):
             store.put(key, answer, answer.get("files", ()))
         found[key] = answer
     return found

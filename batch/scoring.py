@@ -55,6 +55,7 @@ class Scoring:
             *self._stage("Scenes", jobs.judge_scene, scenes),
         ):
             case.findings, case.files = answer.get("findings", []), answer.get("files", [])
+            case.goal = answer.get("goal")
             case.counts = Counts(**answer["counts"]) if "counts" in answer else None
             if "failure" in answer:
                 case.problems.setdefault(answer["failure"], answer["detail"])
@@ -121,7 +122,8 @@ class Scoring:
         """A stage after the verdict also depends on the files that the verdict found it needed."""
         content = case.log_hash if job.source == case.attempt.log else case.output_hash
         needed = list(map(self._store.state, case.files))
-        task = job.task.task_id, job.task.source, asdict(job.thresholds), job.findings
+        goal = job.task.goal.files if job.task.goal else []
+        task = job.task.task_id, job.task.source, goal, asdict(job.thresholds), job.findings
         return digest(label, self.versions, task, str(job.source), str(job.target), content, needed)
 
 

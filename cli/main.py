@@ -18,6 +18,7 @@ INTERRUPTED = 130
 # Each is the module of that name here, with `add_arguments(parser)` and `run(options) -> int`.
 SUBCOMMANDS = {
     "check": "evaluate one scene against a task",
+    "compare": "measure how far a scene, an image or a folder is from its goal",
     "tier": "write a task list again with each task's tier",
     "suite": "score a whole task set, by tier",
     "report": "write a suite's report again, or compare two runs",

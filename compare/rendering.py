@@ -124,7 +124,7 @@ def _stage(undo: ExitStack, views: Views) -> Any:
     apply(stage, views.settings)
     apply(stage, _ALWAYS)
     stage.render.resolution_x, stage.render.resolution_y = views.size
-    stage.cycles.samples = views.samples
+    stage.cycles.samples, stage.cycles.dicing_camera = views.samples, None
     stage.frame_current, stage.frame_subframe = views.frame, 0
     if not _can_denoise():
         stage.cycles.use_denoising = False

@@ -21,6 +21,8 @@ class Report:
     """The objects left out: disabled for render, or in an excluded collection."""
     scope: str = "scene"
     """`selection` if the findings are only those of some objects."""
+    goal: dict[str, Any] | None = None
+    """The distances to the task's goal, if it was compared."""
 
     def __post_init__(self) -> None:
         self.findings.sort(
@@ -69,5 +71,6 @@ class Report:
             "light_count": counts.lights,
             "objects": plain(self.objects),
             "not_rendered": list(self.not_rendered),
+            **({"goal": self.goal} if self.goal else {}),
             "findings": [finding.to_dict() for finding in self.findings],
         }

@@ -1,8 +1,12 @@
 """Which scene files can be opened. Loads without Blender."""
 
 import os
+import re
 import stat
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from urllib.parse import unquote
 
 from ..common.errors import SceneCheckError
 from ..common.files import StrPath
@@ -23,6 +27,11 @@ FORMATS = {
     ".usdz": "USD",
 }
 FORMAT_NAMES = ", ".join(dict.fromkeys(FORMATS.values()))
+_NAMED_FILES = {
+    ".gltf": re.compile(rb'"uri"\s*:\s*"(?!data:)([^"]+)"'),
+    ".obj": re.compile(rb"mtllib[ \t]+(.*\S)"),
+    ".usda": re.compile(rb"@([^@\n]+)@"),
+}
 
 
 def is_scene_name(path: StrPath) -> bool:
@@ -48,3 +57,11 @@ def scene_format(path: StrPath) -> str:
 
 def cannot_open(path: StrPath, reason: object) -> SceneCheckError:
     return SceneCheckError(Text("Can't open {path}: {reason}", path=path, reason=reason))
+
+
+def files_named_in(scene: Path) -> Iterator[str]:
+    """The files that an importer reads and then forgets: buffers, material libraries, layers."""
+    if (pattern := _NAMED_FILES.get(scene.suffix.lower())) and scene.is_file():
+        with suppress(OSError):
+            for name in pattern.findall(scene.read_bytes()):
+                yield str(scene.parent / unquote(name))

@@ -11,7 +11,7 @@ from typing import Any
 from ..common.errors import SceneCheckError
 from ..common.files import StrPath, read_bytes
 from ..common.text import Text, some
-from .model import Task
+from .model import BESIDE_BLEND, Task
 from .parsing import parse_task
 
 LIMIT_MB = 32
@@ -19,7 +19,9 @@ _BLANK = re.compile(r"[\s\ufeff]*")
 
 
 def load_tasks(path: StrPath, check_ids: Collection[str]) -> list[Task]:
-    return tasks_from_text(read_text(path), Path(path).name, check_ids)
+    return tasks_from_text(
+        read_text(path), Path(path).name, check_ids, str(Path(path).absolute().parent)
+    )
 
 
 def read_text(path: StrPath) -> str:
@@ -33,13 +35,17 @@ def decoded(data: bytes, path: StrPath) -> str:
         raise SceneCheckError(Text("{path} is not UTF-8 text", path=path)) from None
 
 
-def tasks_from_text(text: str, name: str, check_ids: Collection[str]) -> list[Task]:
+def tasks_from_text(
+    text: str, name: str, check_ids: Collection[str], folder: str = BESIDE_BLEND
+) -> list[Task]:
     """One task, a list of them, or JSON Lines. `name` is the file's or the text block's."""
     try:
         values = json_values(text)
         if len(values) == 1 and not isinstance(values[0], list):
-            return [parse_task(values[0], Path(name).stem, check_ids)]
-        return _parse_list(values[0] if len(values) == 1 else values, Path(name).stem, check_ids)
+            return [parse_task(values[0], Path(name).stem, check_ids, folder)]
+        return _parse_list(
+            values[0] if len(values) == 1 else values, Path(name).stem, check_ids, folder
+        )
     except SceneCheckError as error:
         raise SceneCheckError(Text("{place}: {problem}", place=name, problem=error.text)) from None
 
@@ -107,13 +113,15 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Mapping[str, Any]:
     return found
 
 
-def _parse_list(sources: list[Any], stem: str, check_ids: Collection[str]) -> list[Task]:
+def _parse_list(
+    sources: list[Any], stem: str, check_ids: Collection[str], folder: str
+) -> list[Task]:
     if not sources:
         raise SceneCheckError(Text("it is empty, with no task in it"))
     tasks: dict[str, Task] = {}
     for position, source in enumerate(sources, 1):
         try:
-            task = parse_task(source, f"{stem}-{position}", check_ids)
+            task = parse_task(source, f"{stem}-{position}", check_ids, folder)
             if tasks.setdefault(task.task_id, task) is not task:
                 raise SceneCheckError(Text('an earlier task has the id "{id}"', id=task.task_id))
         except SceneCheckError as error:

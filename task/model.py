@@ -10,6 +10,8 @@ Axes = tuple[float | None, ...]
 
 DIRECTIONS = ("above", "below", "left_of", "right_of", "in_front_of", "behind")
 NAMED_RELATIONS = ("on", "inside", *DIRECTIONS, "facing")
+BESIDE_BLEND = "//"
+"""Starts a path that is relative to the open .blend file."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,27 @@ class Entry:
     """The task's, with this entry's own on top."""
 
 
+@dataclass(frozen=True)
+class Goal:
+    """A scene or images. Its paths are absolute, or start with BESIDE_BLEND."""
+
+    scene: str | None = None
+    images: tuple[str, ...] = ()
+    """Files and folders."""
+    cameras: str | None = None
+    """The scene that has the images' cameras and settings."""
+    hidden: tuple[str | int, ...] = ()
+    samples: int | None = None
+    resolution: int | tuple[int, int] | None = None
+    limits: Mapping[str, float] = field(default_factory=dict)
+    """By `pl`, `n_clip` and `cd`."""
+    clip_model: str | None = None
+
+    @property
+    def files(self) -> list[str]:
+        return [path for path in (self.scene, self.cameras, *self.images) if path]
+
+
 @dataclass(frozen=True, eq=False)
 class Task:
     task_id: str = ""
@@ -93,7 +116,7 @@ class Task:
     checks: Mapping[str, str] = field(default_factory=dict)
     allowed: frozenset[tuple[str, str, str | None]] = frozenset()
     """Single findings that are waived: object, check, and the other object or None for any."""
-    goal: Mapping[str, Any] | None = None
+    goal: Goal | None = None
     named: Mapping[str, tuple[Entry, ...]] = field(default_factory=dict)
     """For each name that an entry points at, the entries that it means."""
     source: Mapping[str, Any] = field(default_factory=dict)

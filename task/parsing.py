@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from ..common.errors import SceneCheckError
 from ..common.text import Text, some
+from .goal import parse_goal
 from .lengths import to_metres, to_ratio, unit_called
 from .model import NAMED_RELATIONS, Axes, Entry, LightSpec, Range, Relation, Task, Tolerance
 from .names import NameIndex
@@ -17,7 +18,10 @@ Json = dict[str, Any]
 T = TypeVar("T")
 
 
-def parse_task(source: Any, default_id: str, check_ids: Collection[str]) -> Task:
+def parse_task(
+    source: Any, default_id: str, check_ids: Collection[str], folder: str | None = None
+) -> Task:
+    """`folder` is where the goal's paths start; by default, the working directory."""
     spec = validated(source)
     units = _at(["units"], unit_called, spec.get("units", "m"))
     reader = _Reader(units, check_ids)
@@ -29,7 +33,7 @@ def parse_task(source: Any, default_id: str, check_ids: Collection[str]) -> Task
         tolerance=reader.tolerance(spec, Tolerance(), []),
         checks=reader.checks(spec, []),
         allowed=frozenset(reader.allowed(spec)),
-        goal=spec.get("goal"),
+        goal=parse_goal(spec["goal"], folder) if "goal" in spec else None,
         source=source,
     )
     entries = tuple(reader.entry(item, i, task) for i, item in enumerate(spec.get("objects", ())))

@@ -6,6 +6,7 @@ import pytest
 # Before bpy loads: a factory reset would otherwise clear out the user's own extensions.
 _USER_FOLDER = tempfile.TemporaryDirectory(prefix="scenecheck-tests-")
 os.environ["BLENDER_USER_RESOURCES"] = _USER_FOLDER.name
+os.environ["SCENECHECK_CACHE"] = os.path.join(_USER_FOLDER.name, "cache")
 
 import bpy  # noqa: E402
 

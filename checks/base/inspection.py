@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ...common.errors import SceneCheckError
+from ...compare.result import Comparison
 from ...geometry import boxes, transforms
 from ...geometry.arrays import Array
 from ...geometry.shells import Facing
@@ -23,6 +25,8 @@ class Inspection:
         self.names = [obj.name for obj in self.snapshot.objects]
         self.surfaces = Surfaces(measures)
         self.match = Match()
+        self.comparison: Comparison | SceneCheckError | None = None
+        """With the task's goal: what was found, why nothing was, or None if it wasn't tried."""
 
     @cached_property
     def cast(self) -> Cast:

@@ -61,7 +61,7 @@ def draft_task(only: Collection[str] | None, units: str, apart: Collection[str])
 
 
 def _evaluated(task: Task) -> tuple[Inspection, list[Finding]]:
-    evaluation = Evaluation(task)
+    evaluation = Evaluation(task, compare=False)
     findings = evaluation.run().findings
     return evaluation.inspection, findings
 
