@@ -5,7 +5,7 @@ import importlib
 import os
 import tempfile
 
-PARTS = "against_peers", "scaling", "interfaces", "suite"
+PARTS = "against_peers", "scaling", "interfaces", "suite", "gym"
 
 
 def main():

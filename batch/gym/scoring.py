@@ -129,4 +129,4 @@ def _notices(results: list[Result], clip_reason: str | None) -> Iterable[str]:
     if count_without := sum(bool(result.ran and not result.start) for result in results):
         yield f"Tasks whose start script failed have no baseline to improve on: {count_without:,}."
     if clip_reason:
-        yield f"N-CLIP is null. {clip_reason}"
+        yield f"{clip_reason} (so n_clip is null)"

@@ -20,7 +20,7 @@ _HEAVY_SAMPLES = 256 * 256 * 256
 """From so many in a picture, Blender's start costs nothing beside the render."""
 _CORES_FOR_HEAVY = 8
 _PROBE_SECONDS = 600
-_MAY_MEND = "ModuleNotFoundError", "ImportError", "FileNotFoundError", "MemoryError"
+_LACKS = "ModuleNotFoundError", "ImportError", "FileNotFoundError", "MemoryError"
 
 
 @dataclass(frozen=True)
@@ -105,6 +105,9 @@ class Studio:
         found = answers(
             self.workers, self.store, _work, jobs, label, self.setup.timeout, True, True
         )
+        for key, answer in found.items():
+            if _may_mend(answer):  # as if out of time, which makes the next run try again
+                self.store.put(key, answer | {"limit": 0})
         return [
             self._shot(take, key, found[key]) if key else self._missing(take)
             for key, take in zip(keys, takes, strict=True)
@@ -154,6 +157,12 @@ class Studio:
             self.versions = {**self.versions, "program": f"{self.blender} {found['build']}"}
 
 
+def _may_mend(answer: Answer) -> bool:
+    """Whether the machine may be at fault: too little memory, or something not installed."""
+    is_lacking = any(f": {error}" in answer.get("detail", "") for error in _LACKS)
+    return is_lacking or answer.get("failure") == "crash"
+
+
 def _work(job: _Job) -> Answer:
     folder = job.folder or Path(tempfile.mkdtemp())
     shutil.rmtree(folder, ignore_errors=True)
@@ -165,6 +174,4 @@ def _work(job: _Job) -> Answer:
         answer = carry_out(job.order, str(folder))
     if answer.get("failure") == "script_error":
         answer["script"] = Path(job.order["script"]).name
-        if any(f": {name}" in answer["detail"] for name in _MAY_MEND):
-            answer["limit"] = 0  # so that it runs again, once the user has installed what it lacks
     return answer | {"files": [*answer.get("files", ()), *map(str, folder.glob("*"))]}

@@ -1,14 +1,15 @@
 """Builds a small data set in BlenderGym's layout, with edits: python make_gym.py FOLDER
 
+In the Blender program: blender --background --python make_gym.py -- FOLDER
+
 It has one task in each category. The edits are synthetic, and their faults are planted.
 """
 
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
-
-from scenecheck.common.blender import load_blender
 
 CAMERAS = (5, -6, 4), (-6, -4, 3), (1, 7, 5)
 SCRIPTS = {
@@ -103,6 +104,9 @@ def make_gym(folder):
 
 
 if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as user_folder:
-        load_blender(user_folder)
-        print(make_gym(sys.argv[1]))
+        # A factory reset would otherwise clear out the user's own extensions.
+        os.environ["BLENDER_USER_RESOURCES"] = user_folder
+        print(make_gym(sys.argv[-1]))
