@@ -12,19 +12,21 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
 from ..common.errors import SceneCheckError
 from ..common.files import write_bytes
+from ..common.store import digest, file_digest, make_folder
 from ..task.model import Task
 from .guard import Guard
 from .outputs import Attempt
 from .progress import progress
-from .store import digest, make_folder
 
 LOG_FILE, RECORD_FILE, EARLIER_FOLDER = "agent.log", ".agent.json", ".earlier"
 PROMPT, OUTPUT = "{prompt}", "{output}"
+SCRIPTS = (".py", ".sh", ".js", ".mjs", ".ts")
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,11 @@ class Agent:
     command: tuple[str, ...]
     timeout: float
     jobs: int
+
+    @cached_property
+    def scripts(self) -> list[str | None]:
+        """The hashes of the scripts that the command names: an edited agent is another agent."""
+        return [file_digest(word) for word in self.command if word.lower().endswith(SCRIPTS)]
 
 
 @dataclass(frozen=True)
@@ -96,7 +103,7 @@ def with_agent_record(attempt: Attempt) -> Attempt:
 
 
 def _key(agent: Agent, task: Task) -> str:
-    return digest(agent.command, task.task_id, task.prompt)
+    return digest(agent.command, agent.scripts, task.task_id, task.prompt)
 
 
 def _record_in(folder: Path) -> _Record | None:
@@ -107,8 +114,8 @@ def _record_in(folder: Path) -> _Record | None:
 
 
 def _is_done(agent: Agent, task: Task, folder: Path) -> bool:
-    record = _record_in(folder)
-    if not record or record.key != _key(agent, task):
+    key, record = _key(agent, task), _record_in(folder)
+    if not record or record.key != key:
         return False
     return record.exit_code is not None or record.limit >= agent.timeout
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..common.store import digest
 from ..task.model import Task
 from ..task.tiers import UNKNOWN, Counts, Thresholds, Tiering, tier_of
 from .outputs import Attempt
 from .runs import FAILURE_TYPES, Row
-from .store import digest
 
 
 @dataclass
@@ -32,6 +32,8 @@ class Case:
     step: int | None = None
     log_excerpt: str | None = None
     log_holds_code: bool = False
+    scene: Path | None = None
+    """The file to preview. A script's scene is saved, since a second run might build another."""
     preview: Path | None = None
 
     def tiering(self, thresholds: Thresholds) -> Tiering:
@@ -78,6 +80,8 @@ class Case:
         sentences = [message for _, message in failures[:1]]
         if others := Counter(kind for kind, _ in failures[1:]):
             sentences.append(f"Also: {', '.join(f'{kind} ({n})' for kind, n in others.items())}")
+        if self.step is not None and not failures:
+            sentences.append(f"Step {self.step} raised, but the output passed")
         sentences += *self.attempt.notes, *self.notes
         return ". ".join(sentence.removesuffix(".") for sentence in sentences) or None
 

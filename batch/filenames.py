@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection
 
-from .store import digest
+from ..common.store import digest
 
 _PORTABLE = re.compile(r"\w([\w.-]{0,48}\w)?|[A-Za-z0-9][A-Za-z0-9_.-]{0,180}[A-Za-z0-9]")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)

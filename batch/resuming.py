@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
+from ..common.store import Store
 from .progress import progress
-from .store import Store
 from .workers import Workers
 
 Job = TypeVar("Job")

@@ -1,10 +1,11 @@
 """Takes a suite's cases through each stage: verdict, log, preview, replay."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from ..common.errors import SceneCheckError
+from ..common.store import Store, digest, make_folder
 from ..task.tiers import Counts, Thresholds
 from . import jobs
 from .cases import Case
@@ -12,11 +13,14 @@ from .jobs import Job
 from .logs import read_log
 from .outputs import is_script
 from .resuming import Answer, answers
-from .store import Store, digest, make_folder
+from .scripts import may_need_default_objects
 from .workers import Workers
 
 PREVIEWS_FOLDER, SCENES_FOLDER = "previews", "scenes"
 SCRIPT_NOT_RUN = "The output is a Python script, which runs only with --run-scripts"
+NEEDS_DEFAULT_OBJECTS = (
+    "The script needs Blender's default cube, light or camera, and ran with them"
+)
 
 
 @dataclass(frozen=True)
@@ -43,15 +47,15 @@ class Scoring:
             if output is None:
                 case.problems["no_output"] = "No output was found"
             elif not is_script(output):
+                case.scene = output
                 scenes.append((case, self._job(case, output)))
             elif self._settings.run_scripts:
-                kept = self._scene_of(case) if self._settings.render else None
-                scripts.append((case, self._job(case, output, kept)))
+                scripts.append(case)
             else:
                 case.problems["unreadable"] = SCRIPT_NOT_RUN
         # Scripts first: they need workers that have opened nothing yet.
         for case, answer in (
-            *self._stage("Scripts", jobs.judge_script, scripts, isolated=True),
+            *self._run_scripts(scripts),
             *self._stage("Scenes", jobs.judge_scene, scenes),
         ):
             case.findings, case.files = answer.get("findings", []), answer.get("files", [])
@@ -69,12 +73,36 @@ class Scoring:
         if self._settings.run_scripts:
             self._replay([c for c in cases if c.log_holds_code and c.failures() and not c.problems])
 
+    def _run_scripts(self, cases: Sequence[Case]) -> Iterator[tuple[Case, Answer]]:
+        """Agents write for an empty scene or for Blender's default one. Either may be right."""
+        work = [(case, self._script_job(case, default_objects=False)) for case in cases]
+        first = list(self._stage("Scripts", jobs.judge_script, work, isolated=True))
+        work = [
+            (case, self._script_job(case, default_objects=True))
+            for case, answer in first
+            if may_need_default_objects(answer.get("detail", ""))
+        ]
+        again = self._stage("Scripts, from the default scene", jobs.judge_script, work, True)
+        mended = {case.name: answer for case, answer in again if "failure" not in answer}
+        for case, answer in first:
+            if case.name in mended:
+                case.notes.append(NEEDS_DEFAULT_OBJECTS)
+            case.scene = self._script_job(case, default_objects=case.name in mended).target
+            yield case, mended.get(case.name, answer)
+
+    def _script_job(self, case: Case, default_objects: bool) -> Job:
+        assert case.attempt.output
+        folder = self._settings.out / SCENES_FOLDER / ("default" if default_objects else "")
+        kept = make_folder(folder) / f"{case.name}.blend" if self._settings.render else None
+        return replace(self._job(case, case.attempt.output, kept), default_objects=default_objects)
+
     def _render(self, cases: Sequence[Case]) -> None:
         folder = make_folder(self._settings.out / PREVIEWS_FOLDER)
         work = []
         for case in cases:
+            assert case.scene
             case.preview = folder / f"{case.name}.png"
-            work.append((case, self._job(case, self._scene_of(case), case.preview)))
+            work.append((case, self._job(case, case.scene, case.preview)))
         for case, answer in self._stage("Previews", jobs.render, work):
             if "failure" in answer:
                 case.preview = None
@@ -84,8 +112,7 @@ class Scoring:
         work = []
         for case in cases:
             assert case.attempt.log
-            findings = tuple(case.findings)
-            job = Job(case.task, self._settings.thresholds, case.attempt.log, findings=findings)
+            job = replace(self._job(case, case.attempt.log), findings=tuple(case.findings))
             work.append((case, job))
         for case, answer in self._stage("Replays", jobs.replay, work, isolated=True):
             if "failure" in answer:
@@ -97,13 +124,6 @@ class Scoring:
 
     def _job(self, case: Case, source: Path, target: Path | None = None) -> Job:
         return Job(case.task, self._settings.thresholds, source, target)
-
-    def _scene_of(self, case: Case) -> Path:
-        """A script's scene is saved for its preview, since a second run might build another."""
-        assert case.attempt.output
-        if not is_script(case.attempt.output):
-            return case.attempt.output
-        return make_folder(self._settings.out / SCENES_FOLDER) / f"{case.name}.blend"
 
     def _stage(
         self,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..checks import CHECKS
 from ..common.errors import SceneCheckError
+from ..common.store import file_digest, make_folder
 from ..common.text import some
 from ..task.loading import load_tasks
 from ..task.model import Task
@@ -20,7 +21,6 @@ from .pages import write_report
 from .records import TABLE_FILES, write_tables
 from .runs import ROWS_FILE, RUN_FILE, Row, write_run
 from .scoring import PREVIEWS_FOLDER, SCENES_FOLDER, Scoring, Settings
-from .store import file_digest, make_folder
 from .workers import Workers
 
 RECORD_FILES = (*TABLE_FILES, ROWS_FILE, RUN_FILE, "report.html", "report.md")

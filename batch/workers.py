@@ -18,8 +18,8 @@ from queue import LifoQueue
 from typing import Any, Generic, Self, TypeVar
 
 from ..common.files import StrPath
+from ..common.store import digest, file_digest
 from .inside import Ending
-from .store import digest, file_digest
 from .worker import Terms, Worker
 
 Job = TypeVar("Job")

@@ -15,9 +15,9 @@ import pytest
 from worker_jobs import assert_all_end, eventually, recorded
 
 from scenecheck.batch.runs import ROW_KEYS, RUN_COLUMNS, read_rows, read_run
-from scenecheck.batch.store import file_digest
 from scenecheck.batch.worker import Worker
 from scenecheck.cli.main import main
+from scenecheck.common.store import file_digest
 
 pytestmark = pytest.mark.slow
 

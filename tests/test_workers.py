@@ -7,8 +7,8 @@ from worker_jobs import act, assert_all_end, recorded
 
 from scenecheck import SceneCheckError
 from scenecheck.batch import inside, worker
-from scenecheck.batch.store import Store, digest
 from scenecheck.batch.workers import open_workers
+from scenecheck.common.store import Store, digest
 
 PID = "value = os.getpid()"
 SPOIL = """
