@@ -119,10 +119,10 @@ def _save_copy(folder: Path) -> dict[str, Any]:
     for layer in context.scene.view_layers:
         layer.update()
     bpy.data.libraries.write(str(folder / "scene.blend"), {context.scene}, path_remap="ABSOLUTE")
-    painted = [image for image in bpy.data.images if image.is_dirty and image.users]
+    painted: list[Any] = [image for image in bpy.data.images if image.is_dirty and image.users]
     for index, image in enumerate(painted):
         pixels = np.empty(len(image.pixels), np.float32)
-        image.pixels.foreach_get(pixels)  # type: ignore[attr-defined]
+        image.pixels.foreach_get(pixels)
         np.save(folder / f"painted{index}.npy", pixels)
     return {
         "scene": context.scene.name,

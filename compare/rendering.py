@@ -23,6 +23,8 @@ from .settings import apply, scene_settings
 from .views import Resolution, Settings, View, Views
 
 _NAME = "Scene Check"
+_SUNS = (3.0, (0.7, 0.2, 0.3)), (1.5, (1.2, 0, 3.8))
+"""Strength and rotation: one from the front, and one for the sides that it leaves dark."""
 _ALWAYS: Settings = {
     "render": {
         "engine": "CYCLES",
@@ -88,7 +90,7 @@ def render_view(views: Views, view: View, path: StrPath, device: str = "CPU") ->
         if views.studio:
             _light(undo, stage)
         # Afterwards Blender replays the keyframes of the context's scene, losing unkeyed changes.
-        blank = _temporary(undo, data.scenes, data.scenes.new(_NAME))
+        blank = temporary(undo, data.scenes, data.scenes.new(_NAME))
         draft = Path(path).with_name(f".{os.getpid()}-{Path(path).name}")
         undo.callback(draft.unlink, missing_ok=True)
         images = set(data.images)
@@ -106,7 +108,7 @@ def render_view(views: Views, view: View, path: StrPath, device: str = "CPU") ->
             raise SceneCheckError(text) from None
 
 
-def _temporary(undo: ExitStack, collection: Any, block: Any) -> Any:
+def temporary(undo: ExitStack, collection: Any, block: Any) -> Any:
     undo.callback(collection.remove, block)
     return block
 
@@ -114,7 +116,7 @@ def _temporary(undo: ExitStack, collection: Any, block: Any) -> Any:
 def _stage(undo: ExitStack, views: Views) -> Any:
     context: Any = bpy.context
     context.view_layer.update()
-    stage = _temporary(undo, bpy.data.scenes, context.scene.copy())
+    stage = temporary(undo, bpy.data.scenes, context.scene.copy())
     stage.animation_data_clear()
     stage.timeline_markers.clear()
     layer = stage.view_layers.new(_NAME)
@@ -160,8 +162,8 @@ def _use_device(undo: ExitStack, stage: Any, device: str) -> None:
 
 
 def _add(undo: ExitStack, stage: Any, collection: Any, *kind: str) -> Any:
-    block = _temporary(undo, collection, collection.new(_NAME, *kind))
-    obj = _temporary(undo, bpy.data.objects, bpy.data.objects.new(_NAME, block))
+    block = temporary(undo, collection, collection.new(_NAME, *kind))
+    obj = temporary(undo, bpy.data.objects, bpy.data.objects.new(_NAME, block))
     stage.collection.objects.link(obj)
     return obj
 
@@ -183,6 +185,7 @@ def _light(undo: ExitStack, stage: Any) -> None:
     for obj in bpy.data.objects:
         if obj.type == "LIGHT":
             switch(undo, obj, "hide_render", True)
-    stage.world = _temporary(undo, bpy.data.worlds, bpy.data.worlds.new(_NAME))
-    sun = _add(undo, stage, bpy.data.lights, "SUN")
-    sun.data.energy, sun.rotation_euler = 3, (0.7, 0.2, 0.3)
+    stage.world = temporary(undo, bpy.data.worlds, bpy.data.worlds.new(_NAME))
+    for strength, turn in _SUNS:
+        sun = _add(undo, stage, bpy.data.lights, "SUN")
+        sun.data.energy, sun.rotation_euler = strength, turn

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
@@ -105,8 +105,7 @@ def pack_text(text: object) -> Any:
     return [text.template, {key: pack_text(value) for key, value in text.values.items()}]
 
 
-def unpack_text(packed: str | Sequence[Any]) -> Any:
+def unpack_text(packed: str | list[Any]) -> Any:
     if isinstance(packed, str):
         return packed
-    template, values = packed
-    return Text(template, **{key: unpack_text(value) for key, value in values.items()})
+    return Text(packed[0], **{key: unpack_text(value) for key, value in packed[1].items()})
