@@ -38,6 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", metavar="DIR", help="write each view's goal, current and difference picture")
     hint = "a view to report apart, by its name, number or camera; may be repeated"
     add("--hidden", action="append", default=[], metavar="VIEW", help=hint)
+    hint = "compare one material, on three shapes under three lights (default: the main one)"
+    add("--material", nargs="?", const="", metavar="NAME", help=hint)
     add("--samples", type=sample_count, metavar="N", help="Cycles samples (default: the goal's)")
     hint = "the longer side, or WIDTHxHEIGHT (default: the goal's)"
     add("--resolution", type=resolution, metavar="N", help=hint)
@@ -53,7 +55,14 @@ def run(options: argparse.Namespace) -> int:
     require_writable({"--json": options.json}, inputs)
     hidden = tuple(name for typed in options.hidden for name in typed.split(",") if name.strip())
     with blender_session(options.verbose), tempfile.TemporaryDirectory() as scratch:
-        if kinds[0] == "scene":
+        if options.material is not None:
+            from ..compare.materials import compare_materials
+            from ..compare.materials_studio import studio_views
+
+            views = studio_views().with_options(options.samples, options.resolution).hiding(hidden)
+            sides = options.candidate, options.goal, options.material
+            found = compare_materials(*sides, views, Path(scratch), out, options.device)
+        elif kinds[0] == "scene":
             from ..compare.scenes import compare_scene
             from ..scene.opening import open_scene
 
@@ -103,6 +112,8 @@ def _kind(path: str) -> str:
 
 
 def _require_comparable(options: argparse.Namespace, candidate: str, goal: str) -> None:
+    if options.material is not None and {candidate, goal} != {"scene"}:
+        raise SceneCheckError("--material needs two scenes; images hold no materials")
     if candidate not in (goal, "scene"):
         raise SceneCheckError(
             f"Can't compare the {candidate} {options.candidate} with the {goal} {options.goal};"
@@ -137,6 +148,9 @@ def _columns(rows: list[tuple[str, ...]]) -> Iterator[str]:
 
 
 def _lines(found: Comparison) -> Iterator[str]:
+    if "material" in found.settings:
+        heading = 'Material "{material}" against the goal\'s "{goal_material}"'
+        yield from (printable(heading.format(**found.settings)), "")
     rows: list[tuple[str, ...]] = [("View", "PL", "N-CLIP", "")]
     for hidden in False, True:
         for view in found.group(hidden):
