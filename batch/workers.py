@@ -19,7 +19,7 @@ from typing import Any, Generic, Self, TypeVar
 
 from ..common.files import StrPath
 from ..common.store import digest, file_digest
-from .inside import Ending
+from .inside import CAN_FORK, Ending
 from .worker import Terms, Worker
 
 Job = TypeVar("Job")
@@ -102,6 +102,11 @@ class Workers:
         finally:
             for future in running:
                 future.cancel()
+
+    def start_early(self, count: int) -> None:
+        """Starts that many processes side by side, for isolated jobs that are soon to come."""
+        for _ in range(min(count, self.count) if CAN_FORK else 0):
+            self.submit(bool, None, Terms(None, isolated=True, may_fork=True))
 
     def versions(self) -> dict[str, str]:
         """Of the software that runs the jobs."""

@@ -54,7 +54,16 @@ def chamfer(one: Array, other: Array) -> float | None:
         return 0.0
     if not len(one) or not len(other):
         return None
-    return float(nearest_squared(one, other).mean() + nearest_squared(other, one).mean())
+    return _mean_nearest(one, other) + _mean_nearest(other, one)
+
+
+def _mean_nearest(own: Array, other: Array) -> float:
+    """What is alike in two scenes has the same points in both, and those need no search."""
+    keys, other_keys = (x + y * np.e + z * np.pi for x, y, z in (own.T, other.T))
+    order = np.argsort(other_keys)
+    twins = order[np.searchsorted(other_keys[order], keys).clip(max=len(other) - 1)]
+    apart = own[(own != other[twins]).any(axis=1)]
+    return float(nearest_squared(apart, other).sum() / len(own)) if len(apart) else 0.0
 
 
 @dataclass(frozen=True)
