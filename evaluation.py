@@ -74,14 +74,15 @@ class Evaluation:
         thresholds: Thresholds = DEFAULT_THRESHOLDS,
         only: Collection[str] | None = None,
         remember: bool = True,
-        compare: bool | Comparison = True,
+        compare: bool | Comparison | SceneCheckError = True,
         device: str = "CPU",
     ) -> None:
         """`only` keeps the findings that concern those objects. `remember` reuses whatever is
         unchanged since the last evaluation that remembered.
 
         With `compare=False` nothing is rendered, and a task's goal fails as not compared. A
-        Comparison is taken to be of the scene as it is now. `device` is Cycles'."""
+        Comparison, or why there is none, is taken to be of the scene as it is now. `device` is
+        Cycles'."""
         self.compare, self.device = compare, device
         self.task, self.thresholds, self.only, self.remember = task, thresholds, only, remember
 
@@ -122,7 +123,7 @@ class Evaluation:
         self, started: "Background | SceneCheckError | None"
     ) -> Generator[Progress, None, Comparison | SceneCheckError | None]:
         if started is None or isinstance(started, SceneCheckError):
-            return self.compare if isinstance(self.compare, Comparison) else started
+            return started if isinstance(self.compare, bool) else self.compare
         steps = relayed(started.steps(), lambda step: Progress(step[0], 0.1 + 0.8 * step[1], True))
         try:
             return (yield from steps)

@@ -70,7 +70,7 @@ def _over(
         value=f"{value:.{digits}g}",
         limit=f"{limit:.{digits}g}",
     )
-    off = _most_off(found)
+    off = most_off(found)
     if off:
         text = Text("{fault}. Most off: {names}", fault=text, names=some(list(map(_told, off))))
     elif found.objects and key != "cd":
@@ -80,7 +80,7 @@ def _over(
     return Fault(None, text, key, {"max": limit}, value, cause=key, also=objects)
 
 
-def _most_off(found: Comparison) -> list[ObjectDistance]:
+def most_off(found: Comparison) -> list[ObjectDistance]:
     least = max([_LEAST_OFF, *(_NOTABLE_SHARE * (each.cd or 0) for each in found.objects[:1])])
     return [e for e in found.objects if not (e.object and e.goal) or (e.cd or 0) > least]
 

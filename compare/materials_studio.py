@@ -18,7 +18,7 @@ _NAME = "Scene Check Studio"
 _CELLS = 96
 """Along each side of a shape: enough for displacement to show."""
 _MOST_UV_MAPS = 8
-_LOOK_DOWN = [[1.0, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 4], [0, 0, 0, 1]]
+_LOOK_DOWN: list[list[float]] = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 4], [0, 0, 0, 1]]
 _LENS: Settings = {"": {"lens": 64.0, "sensor_width": 36.0}}
 _SETTINGS: Settings = {
     "view_settings": {"view_transform": "Standard"},

@@ -5,7 +5,19 @@ The engine is imported on first use, so that enabling the add-on costs next to n
 
 import bpy
 
-from . import authoring, evaluate, export, fixing, fold, pick, properties, select, showing, watch
+from . import (
+    authoring,
+    evaluate,
+    export,
+    fixing,
+    fold,
+    goal,
+    pick,
+    properties,
+    select,
+    showing,
+    watch,
+)
 
 CLASSES = (
     properties.SceneCheckSettings,
@@ -21,7 +33,7 @@ CLASSES = (
     pick.SCENECHECK_OT_pick_task,
     select.SCENECHECK_OT_select,
 )
-FEATURES = (showing, fixing, authoring)
+FEATURES = (showing, fixing, authoring, goal)
 
 
 def register() -> None:

@@ -30,6 +30,9 @@ class Action(bpy.types.Operator):
     evaluates = False
     """It may keep the window waiting, which the pointer then shows."""
 
+    is_clicked = False
+    """Somebody is at the window, so long work must not block it."""
+
     def run(self, context: Any) -> Phrase | None:
         """Do the work. What it returns goes to the status bar."""
         raise NotImplementedError

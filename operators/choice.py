@@ -13,7 +13,7 @@ from ..common.errors import SceneCheckError
 from .paths import absolute
 
 if TYPE_CHECKING:
-    from ..task.model import Task
+    from ..task.model import Goal, Task
 
 
 @dataclass
@@ -25,6 +25,10 @@ class Choice:
     task: Task | None = None
     """None with no problem: run the task-free checks."""
     problem: SceneCheckError | None = None
+
+    @property
+    def goal(self) -> Goal | None:
+        return self.task.goal if self.task else None
 
     @property
     def undecided(self) -> bool:

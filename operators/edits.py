@@ -21,13 +21,16 @@ class Edits:
 
     def __init__(self) -> None:
         self.count = 0
+        self.of_scene = 0
+        """The edits that could change a render, which those of the task can't."""
         self.last_time = 0.0
         self._listening = False
         self._settings: object = None
         self._mode: tuple[Any, ...] = ()
 
-    def note(self) -> None:
+    def note(self, of_scene: bool = True) -> None:
         self.count += 1
+        self.of_scene += of_scene
         self.last_time = time.monotonic()
 
     @contextmanager

@@ -5,22 +5,12 @@ from typing import Any
 
 import bpy
 
-from ..common.text import Phrase, Text, counted
+from ..common.text import Phrase, Text
 from . import runner, state
 from .base import Action
-from .result import Result
+from .goal import waiting
 from .scope import chosen_scope
 from .sidebar import redraw
-
-
-def _verdict(result: Result) -> Phrase:
-    errors, warnings = result.counts["error"], result.counts["warning"]
-    verdict = Text("Passed")
-    if errors:
-        verdict = counted(errors, "Failed with {n} error", "Failed with {n} errors")
-    elif warnings:
-        verdict = counted(warnings, "Passed with {n} warning", "Passed with {n} warnings")
-    return Text("{verdict} (selection only)", verdict=verdict) if result.scope else verdict
 
 
 class SCENECHECK_OT_evaluate(Action):
@@ -32,19 +22,27 @@ class SCENECHECK_OT_evaluate(Action):
     )
 
     def invoke(self, context: Any, _event: Any) -> set[Any]:
-        self.sliced = True
+        self.is_clicked = True
         return self.execute(context)
 
     def run(self, context: Any) -> Phrase | None:
         scene, scope = context.scene, chosen_scope(context)
-        if not getattr(self, "sliced", False):
+        if self.is_clicked:
+            under_way = runner.start(scene, scope, keep_news=False)
+            if waiting.is_wanted(scene) and not waiting.is_covered(scene):
+                waiting.start(scene)
+                return None
+            if under_way:
+                bpy.ops.scenecheck.stop_on_escape("INVOKE_DEFAULT")  # type: ignore[attr-defined]
+                return None
+        else:
             state.begin(scene, scope, keep_news=False)
+            if waiting.is_wanted(scene):
+                waiting.compare_now(scene)
+                state.begin(scene, scope, keep_news=False)
             state.advance(scene, math.inf)
-        elif runner.start(scene, scope, keep_news=False):
-            bpy.ops.scenecheck.stop_on_escape("INVOKE_DEFAULT")  # type: ignore[attr-defined]
-            return None
         result: Any = state.state_of(scene).result
-        return _verdict(result)
+        return result.verdict
 
 
 class SCENECHECK_OT_stop(Action):

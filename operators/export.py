@@ -12,6 +12,7 @@ from ..common.errors import SceneCheckError
 from ..common.text import Phrase, Text
 from .base import ResultAction
 from .choice import task_file
+from .goal import waiting
 from .paths import RELATIVE, absolute
 from .state import current_result, state_of
 
@@ -36,6 +37,7 @@ class _Export(ResultAction):
         raise NotImplementedError
 
     def invoke(self: Any, context: Any, _event: Any) -> set[Any]:
+        self.is_clicked = True
         if not self.filepath:
             scene_file = Path(bpy.data.filepath or "untitled")
             result: Any = state_of(context.scene).result
@@ -49,7 +51,12 @@ class _Export(ResultAction):
         if _is_task_file(path, context.scene):
             raise SceneCheckError(Text("{path} is the task itself; choose another name", path=path))
         result = current_result(context.scene)
+        if result.awaits_goal and not self.is_clicked:
+            waiting.compare_now(context.scene)
+            result = current_result(context.scene)
         self.write(result.report, path)
+        if result.awaits_goal:
+            return Text("Saved {path} (not compared with the goal)", path=path)
         if result.scope:
             return Text("Saved {path} (selection only)", path=path)
         return Text("Saved {path}", path=path)

@@ -31,9 +31,9 @@ def follow() -> float | None:
     if not manager.scenecheck_options.live:
         return None
     for window in manager.windows:
-        if _is_due(window.scene) and not _is_busy(manager):
+        if _is_due(window.scene) and not is_busy(manager):
             with bpy.context.temp_override(window=window):
-                _evaluate(window.scene)
+                evaluate(window.scene)
     return POLL_SECONDS
 
 
@@ -44,7 +44,7 @@ def _is_due(scene: bpy.types.Scene) -> bool:
     return quiet and known.tried_at != known.edits.count
 
 
-def _is_busy(manager: Any) -> bool:
+def is_busy(manager: Any) -> bool:
     return (
         manager.is_interface_locked
         or any(map(bpy.app.is_job_running, _BUSY_JOBS))
@@ -53,7 +53,7 @@ def _is_busy(manager: Any) -> bool:
     )
 
 
-def _evaluate(scene: bpy.types.Scene) -> None:
+def evaluate(scene: bpy.types.Scene) -> None:
     known = state.state_of(scene)
     try:
         if runner.start(scene, known.scope, keep_news=True):

@@ -29,10 +29,22 @@ def fault_key(finding: Finding, tracker: Tracker) -> Hashable:
     return finding.check, finding.cause, frozenset(sides) if finding.check == "overlap" else sides
 
 
+def is_about_scene(finding: Finding) -> bool:
+    """As against a word on the goal itself: not compared, unreadable or without limits."""
+    return finding.check != "goal" or finding.expected is not None
+
+
 def faults_of(findings: Iterable[Finding], tracker: Tracker) -> Faults:
-    return {fault_key(f, tracker): f for f in findings if f.severity != "info"}
+    return {
+        fault_key(f, tracker): f for f in findings if f.severity != "info" and is_about_scene(f)
+    }
 
 
-def news_between(before: Faults, after: Faults) -> News:
+def news_between(before: Faults, after: Faults, both_compared: bool) -> News:
+    """A distance that only one of the two measured is neither fixed nor new."""
+    if not both_compared:
+        before, after = (
+            {key: f for key, f in faults.items() if f.check != "goal"} for faults in (before, after)
+        )
     fixed = [finding for key, finding in before.items() if key not in after]
     return News(fixed, frozenset(after.keys() - before.keys()))

@@ -37,13 +37,14 @@ def work() -> float | None:
 
 
 def is_running() -> bool:
-    return bool(_running_scenes())
+    return any(known.run or known.comparing for known in state.states())
 
 
 def stop() -> None:
     """The previous result stays."""
-    for scene in _running_scenes():
-        state.state_of(scene).run = None
+    for known in state.states():
+        known.run = None
+        known.stop_comparing()
     if bpy.app.timers.is_registered(work):
         bpy.app.timers.unregister(work)
 

@@ -12,6 +12,7 @@ import bpy
 from ..common.errors import SceneCheckError
 from . import saving
 from .choice import Choice, choose
+from .comparing import Comparing
 from .edits import Edits
 from .news import news_between
 from .result import Result, Run
@@ -39,6 +40,15 @@ class SceneState:
     keep_news: bool = False
     tried_at: int = -1
     """The count of edits when the last evaluation began."""
+    comparing: Comparing | None = None
+    compared: Comparing | None = None
+    """The last comparison with the task's goal that ended."""
+    goal_view: int = 0
+
+    def stop_comparing(self) -> None:
+        if self.comparing:
+            self.comparing.close()
+        self.comparing = None
 
 
 _states: dict[str, SceneState] = {}
@@ -69,8 +79,17 @@ def view_of(scene: bpy.types.Scene) -> Any:
     return _views()[_key(scene)]
 
 
+def states() -> Iterable[SceneState]:
+    return _states.values()
+
+
 def results() -> Iterable[Result]:
     return (state.result for state in _states.values() if state.result)
+
+
+def stop_for_deleted() -> None:
+    for key in _states.keys() - map(_key, bpy.data.scenes):
+        _states[key].stop_comparing()
 
 
 def forget_all() -> None:
@@ -88,8 +107,19 @@ def refresh_choice(scene: bpy.types.Scene, reload: bool = False) -> bool:
     if state.choice.problem:
         state.result = state.run = None
     if (state.choice.stamp, state.choice.task_id) != (known.stamp, known.task_id):
-        state.edits.note()
-    return state.choice is not known
+        state.edits.note(of_scene=False)
+    return _refresh_comparisons(scene, state) or state.choice is not known
+
+
+def _refresh_comparisons(scene: bpy.types.Scene, state: SceneState) -> bool:
+    """Returns whether one has gone out of date. A task that is half typed keeps them."""
+    if state.choice.problem:
+        return False
+    if state.comparing and not state.comparing.is_with(state.choice.goal):
+        state.stop_comparing()
+    if state.compared and not state.compared.is_with(state.choice.goal):
+        state.compared = None
+    return any(each and each.notice_changes(scene) for each in (state.comparing, state.compared))
 
 
 def evaluate_now(scene: bpy.types.Scene) -> Result:
@@ -119,7 +149,7 @@ def begin(scene: bpy.types.Scene, scope: Scope, keep_news: bool) -> None:
         refresh_choice(scene, reload=True)
         if state.choice.problem:
             raise state.choice.problem
-        state.run = Run(scene, state.choice.task, scope, state.edits)
+        state.run = Run(scene, state.choice.task, scope, state.edits, state.compared)
     finally:
         state.tried_at = state.edits.count
 
@@ -140,7 +170,7 @@ def _show(scene: bpy.types.Scene, result: Result) -> None:
     state = state_of(scene)
     before, state.result = state.result, result
     if before and (before.scope, before.report.task_id) == (result.scope, result.report.task_id):
-        news = news_between(before.faults, result.faults)
+        news = news_between(before.faults, result.faults, before.is_compared and result.is_compared)
         result.news = before.news if state.keep_news and not news else news
     if _key(scene) not in _views():
         _views().add().name = _key(scene)

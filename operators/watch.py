@@ -7,6 +7,7 @@ import bpy
 from bpy.app import handlers
 
 from . import live, runner, saving, state
+from .goal import pictures
 from .sidebar import open_tabs, redraw
 
 TASK_POLL_SECONDS = 0.5
@@ -25,6 +26,7 @@ def _forget(*_arguments: Any) -> None:
     live.stop()
     runner.stop()
     state.forget_all()
+    pictures.forget()
     manager: Any = bpy.context.window_manager
     manager.scenecheck_options.live = False
     manager.scenecheck_options.scope = "SCENE"

@@ -2,10 +2,12 @@
 
 import bpy
 
-from . import authoring, failures, hierarchy, result, showing, task
+from . import authoring, failures, goal, goal_pictures, hierarchy, result, showing, task
 
 CLASSES = (
     task.SCENECHECK_PT_task,
+    goal_pictures.SCENECHECK_OT_show_picture,
+    goal.SCENECHECK_PT_goal,
     result.SCENECHECK_PT_result,
     failures.SCENECHECK_UL_failures,
     failures.SCENECHECK_PT_failures,

@@ -7,7 +7,9 @@ import bpy
 from ..common.text import Text
 from ..operators.authoring.history import history_of
 from ..operators.choice import settings_of
+from ..operators.news import is_about_scene
 from ..operators.rows import Row
+from ..operators.state import state_of
 from . import entry
 from .widgets import spoken
 
@@ -25,7 +27,7 @@ def unregister() -> None:
 
 
 def draw_for_row(layout: Any, context: Any, row: Row) -> None:
-    findings = [row.finding] if row.finding else row.group
+    findings = list(filter(is_about_scene, [row.finding] if row.finding else row.group))
     if not findings or any(finding.cause == "crash" for finding in findings):
         return
     text = Text("Allow This") if len(findings) == 1 else Text("Allow All {n}", n=len(findings))
@@ -40,5 +42,7 @@ def draw_task_buttons(layout: Any, context: Any) -> None:
     corner.enabled = len(context.view_layer.objects.selected) > 0
     button = corner.operator("scenecheck.task_from_scene", text="", icon="RESTRICT_SELECT_OFF")
     button.as_text, button.selected_only = as_text, True
+    if not state_of(context.scene).choice.goal:
+        row.operator("scenecheck.set_goal", text="", icon="IMAGE_REFERENCE")
     if history_of(context.scene):
         row.operator("scenecheck.undo_task_edit", text="", icon="LOOP_BACK")

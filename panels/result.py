@@ -6,7 +6,7 @@ from ..common.text import Series, Text, counted
 from ..operators.result import Result, Run
 from ..operators.state import state_of
 from .fixing import has_account
-from .widgets import Sidebar, dimmed, fact, label, paragraph, spoken
+from .widgets import Sidebar, dimmed, draw_progress, fact, label, paragraph
 from .wording import FAILURE_TYPES, NEW_ICON, TIERS
 
 FIXED_SHOWN = 3
@@ -41,8 +41,7 @@ def _draw_button(layout: Any, run: Run | None) -> None:
     if run is None:
         row.operator("scenecheck.evaluate", icon="PLAY")
     else:
-        row.progress(text=spoken(run.progress.stage), translate=False, factor=run.progress.share)
-        row.operator("scenecheck.stop", text="", icon="X")
+        draw_progress(row, run.progress.stage, run.progress.share)
 
 
 def _draw_news(box: Any, result: Result) -> None:
@@ -71,6 +70,8 @@ def _draw_verdict(box: Any, result: Result) -> None:
     verdict = row.row()
     if result.stale:  # in the verdict's place, so that nothing below it moves
         label(verdict, Text("Out of date"), icon="FILE_REFRESH")
+    elif result.is_undecided:
+        label(verdict, Text("Not compared with the goal"), icon="QUESTION")
     elif result.failure_type:
         verdict.alert = True
         label(verdict, Text("Failed"), icon="CANCEL")
@@ -87,7 +88,7 @@ def _draw_verdict(box: Any, result: Result) -> None:
         )
         paragraph(column, size, "RESTRICT_SELECT_OFF", boxed=True)
     column.separator(factor=0.5)
-    if result.failure_type:
+    if result.failure_type and not result.is_undecided:
         fact(column, Text("Main Fault"), FAILURE_TYPES[result.failure_type], boxed=True)
     tiering = result.report.tiering
     fact(column, Text("Tier"), TIERS[tiering.tier], boxed=True)

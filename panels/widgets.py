@@ -54,12 +54,17 @@ def dimmed(layout: Any, value: object, alignment: str = "RIGHT") -> None:
     label(row, value)
 
 
+def draw_progress(row: Any, stage: object, share: float) -> None:
+    row.progress(text=spoken(stage), translate=False, factor=share)
+    row.operator("scenecheck.stop", text="", icon="X")
+
+
 def _font_size() -> float:
     preferences: Any = bpy.context.preferences
     return float(preferences.ui_styles[0].widget.points * preferences.system.ui_scale)
 
 
-def _room(inset: float) -> float:
+def room(inset: float) -> float:
     """The width left for text in the panel being drawn, which may be zoomed."""
     context: Any = bpy.context
     to_view = context.region.view2d.region_to_view
@@ -74,12 +79,12 @@ def text_width(text: str, font_size: float) -> float:
 
 
 def fits(text: str, inset: float = 0, share: float = 1) -> bool:
-    return text_width(text, _font_size()) <= _room(inset) * share
+    return text_width(text, _font_size()) <= room(inset) * share
 
 
 @lru_cache(maxsize=256)
-def _lines(text: str, room: float, font_size: float) -> list[str]:
-    wrapped = wrap(text, lambda line: text_width(line, font_size) <= room)
+def _lines(text: str, width: float, font_size: float) -> list[str]:
+    wrapped = wrap(text, lambda line: text_width(line, font_size) <= width)
     lines = list(islice(wrapped, MOST_LINES + 1))
     return lines if len(lines) <= MOST_LINES else [*lines[:-1], "…"]
 
@@ -89,7 +94,7 @@ def paragraph(layout: Any, value: object, icon: str = "NONE", boxed: bool = Fals
     inset = BOX_MARGINS * boxed + ICON_WIDTH * (icon != "NONE")
     column = layout.column(align=True)
     column.scale_y = LINE_HEIGHT
-    for line in _lines(spoken(value)[:MOST_CHARACTERS], _room(inset), _font_size()):
+    for line in _lines(spoken(value)[:MOST_CHARACTERS], room(inset), _font_size()):
         column.label(text=line, icon=icon, translate=False)
         icon = "NONE" if icon == "NONE" else "BLANK1"
     return column

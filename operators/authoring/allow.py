@@ -5,7 +5,7 @@ from typing import Any
 from ...common.errors import SceneCheckError
 from ...common.text import Phrase, Text, counted
 from ..base import Action, ResultAction
-from ..news import fault_key
+from ..news import fault_key, is_about_scene
 from ..state import current_result, evaluate_now, state_of
 from .history import history_of
 
@@ -25,9 +25,13 @@ class SCENECHECK_OT_allow(ResultAction):
         state: Any = state_of(context.scene)
         if (row := state.failures.active) is None:
             raise SceneCheckError(Text("Choose a failure in the list first"))
-        shown = [row.finding] if row.finding else row.group
+        shown = list(filter(is_about_scene, [row.finding] if row.finding else row.group))
+        if not shown:
+            raise SceneCheckError(Text("Only a distance to the goal can be allowed"))
         meant = {fault_key(f, state.result.tracker) for f in shown}
         result = current_result(context.scene)
+        if not result.is_compared and any(finding.check == "goal" for finding in shown):
+            raise SceneCheckError(Text("The scene has changed. Compare with the goal first"))
         findings = [f for f in result.report.findings if fault_key(f, result.tracker) in meant]
         if not findings:
             return Text("That no longer fails, so the task is left as it is")

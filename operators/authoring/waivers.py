@@ -1,6 +1,7 @@
 """The least change to a task that excuses one finding."""
 
 from dataclasses import replace
+from decimal import ROUND_CEILING, Context
 from functools import cached_property
 
 from ...checks import CHECKS
@@ -9,9 +10,12 @@ from ...common.errors import SceneCheckError
 from ...common.text import Text
 from ...report.finding import Finding
 from ...task.document import Json
-from ...task.editing import add_name, set_key
+from ...task.editing import add_name, remove_key, set_key
 from ...task.model import Entry
 from ...task.names import NameIndex
+
+_HEADROOM = 1.02
+"""Another machine or Blender renders a little differently."""
 
 
 class Waivers:
@@ -41,6 +45,9 @@ class Waivers:
     def allow(self, finding: Finding) -> None:
         if finding.cause == "crash":
             raise SceneCheckError(Text("A check that could not run can't be allowed"))
+        if finding.check == "goal":
+            self._allow_distance(finding)
+            return
         if finding.check == "presence" and finding.entry is not None and finding.targets:
             self._allow_matches(finding, self.task.entries[finding.entry])
             return
@@ -55,6 +62,15 @@ class Waivers:
             if finding.other and (on_pairs or finding.check == "relation"):
                 waiver["other"] = finding.other
             self.source.setdefault("allow", []).append(waiver)
+
+    def _allow_distance(self, finding: Finding) -> None:
+        """The limit rises just above the distance, so a scene that gets worse fails again."""
+        goal, distance = self.source["goal"], str(finding.other).removeprefix("hidden_")
+        if finding.actual is None:  # it can't be measured
+            remove_key(goal, f"limits.{distance}")
+            return
+        raised = Context(2, ROUND_CEILING).create_decimal(finding.actual * _HEADROOM)
+        goal["limits"][distance] = max(goal["limits"][distance], float(raised))
 
     def _is_all_of_its_check(self, finding: Finding, entry: Entry) -> bool:
         """An entry's setting reaches all of its parts, and all of its relations."""

@@ -24,12 +24,14 @@ _VIEWS = np.array([(0.37, 0.58, 0.72), (-0.81, 0.53, -0.23)])
 
 
 def caused(before: Result, after: Result) -> list[Finding]:
-    """The errors and warnings that are new, or graver."""
+    """The errors and warnings that are new, or graver. No trial is compared with the goal."""
     known = {key_of(f): SEVERITIES.index(f.severity) for f in reversed(before.report.findings)}
     return [
         finding
         for finding in after.report.findings
-        if SEVERITIES.index(finding.severity) < known.get(key_of(finding), SEVERITIES.index("info"))
+        if finding.check != "goal"
+        and SEVERITIES.index(finding.severity)
+        < known.get(key_of(finding), SEVERITIES.index("info"))
     ]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from ...common.errors import SceneCheckError
 from ...common.text import Phrase, Text, counted, some
 from ...report.finding import Finding
+from ..news import is_about_scene
 from ..result import Result
 from ..scope import objects_in
 from . import meshes, offers, placing, sizing
@@ -167,9 +168,11 @@ def fix_all(scene: Any, shown: Result, tell: Callable[[float], None]) -> Outcome
 
 
 def what_is_left(result: Result, outcome: Outcome) -> list[Phrase]:
-    left = [finding for finding in result.report.findings if finding.severity != "info"]
+    left = [f for f in result.report.findings if f.severity != "info" and is_about_scene(f)]
     if not left:
-        return [Text("Nothing is left")]
+        return [
+            Text("Compare with the goal next") if result.awaits_goal else Text("Nothing is left")
+        ]
     declined = sum(key_of(finding) in outcome.reasons for finding in left)
     buttons = sum(
         key_of(finding) not in outcome.reasons and bool(fixes_for(result.inspection, finding))

@@ -36,6 +36,7 @@ def open_window(program, folder):
             "WAYLAND_DISPLAY": "",
             "BLENDER_USER_RESOURCES": str(folder / "user"),
             "TMPDIR": str(folder),
+            "SCENECHECK_CACHE": str(folder / "cache"),
             "PYTHONUNBUFFERED": "1",
         }
         command = [program, "--factory-startup", "--enable-event-simulate"]
