@@ -25,11 +25,11 @@ def add_studio_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=absolute_path, required=True, metavar="DIR", help=hint)
     add = parser.add_argument_group("renders").add_argument
     hint = f"for each pixel (default {SAMPLES})"
-    add("--samples", type=_whole(1, MOST_SAMPLES), default=SAMPLES, metavar="N", help=hint)
-    hint, side = f"pixels on each side (default {RESOLUTION})", _whole(SMALLEST_SIDE, LARGEST_SIDE)
+    add("--samples", type=whole(1, MOST_SAMPLES), default=SAMPLES, metavar="N", help=hint)
+    hint, side = f"pixels on each side (default {RESOLUTION})", whole(SMALLEST_SIDE, LARGEST_SIDE)
     add("--resolution", type=side, default=RESOLUTION, metavar="N", help=hint)
     hint = f"how many views a model sees; the rest are hidden (default {SHOWN_VIEWS})"
-    add("--shown-views", type=_whole(1, MOST_VIEWS), default=SHOWN_VIEWS, metavar="N", help=hint)
+    add("--shown-views", type=whole(1, MOST_VIEWS), default=SHOWN_VIEWS, metavar="N", help=hint)
     add("--blender", metavar="PATH", help="render in this Blender program, 3.6 or later")
     hint = f"one of {', '.join(DEVICES)} (default CPU)"
     add("--device", type=str.upper, choices=DEVICES, default="CPU", metavar="D", help=hint)
@@ -58,7 +58,7 @@ def open_studio(
         raise
 
 
-def _whole(least: int, most: int) -> Callable[[str], int]:
+def whole(least: int, most: int) -> Callable[[str], int]:
     def parse(text: str) -> int:
         if not (text.strip().isdecimal() and least <= float(text) <= most):
             raise argparse.ArgumentTypeError(f'expected {least} to {most}, found "{text}"')

@@ -1,4 +1,4 @@
-"""Reads the metadata file that BlenderGym's inference writes."""
+"""Reads and writes the metadata file that BlenderGym's inference makes."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,7 @@ from ...common.errors import SceneCheckError
 from ...common.text import some
 from ...task.loading import json_values, read_text
 from .folders import blend_for
-from .model import CATEGORIES, Instance, Run, Sources
+from .model import CATEGORIES, START, Instance, Run, Sources
 from .naming import with_proposals
 
 SOURCE_KEYS = "blender_file_path", "start_script_path", "goal_script_path"
@@ -33,6 +33,22 @@ def read_metadata(path: Path) -> Run:
     name = document.get("output_dir_name")
     title = name if name and isinstance(name, str) else path.stem
     return Run(title, tuple(instances), notices if strays else ())
+
+
+def metadata_of(run: Run) -> dict[str, Any]:
+    """What `read_metadata` reads back."""
+    document: dict[str, Any] = {"output_dir_name": run.name}
+    for instance in run.instances:
+        scripts = {proposal.name: str(proposal.script) for proposal in instance.proposals}
+        entry: dict[str, Any] = {}
+        if own := instance.sources:
+            entry = dict(zip(SOURCE_KEYS, map(str, (own.blend, own.start, own.goal)), strict=True))
+        if own or scripts:
+            known = scripts | ({START: str(own.start)} if own else {})
+            entry[PROPOSALS_KEY] = list(scripts.values())
+            entry[SELECTED_KEY] = known.get(instance.selected or "")
+        document.setdefault(instance.category, {})[instance.id] = entry
+    return document
 
 
 def _by_plain_key(entry: dict[str, Any]) -> dict[str, Any]:
