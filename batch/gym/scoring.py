@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from ...compare.surfaces import SAMPLES
+from ..figures import clipped, plural
 from ..resuming import Answer
 from .measuring import clip_scores, measure
 from .model import START, Instance, Proposal, Run
@@ -52,7 +53,8 @@ def score_instances(
 ) -> tuple[list[Result], str | None]:
     """A result for each instance, and why there is no N-CLIP, if there is none."""
     sources = {i: i.sources for i in instances if i.sources}
-    goals = dict(zip(sources, studio.goals(list(sources.values())), strict=True))
+    scripts = sum(1 + len(instance.proposals) for instance in sources)
+    goals = dict(zip(sources, studio.goals(list(sources.values()), scripts), strict=True))
     takes = {
         (instance, script): Take(own.blend, script.script, goals[instance].views)
         for instance, own in sources.items()
@@ -122,8 +124,8 @@ def _result(
 def _notices(results: list[Result], clip_reason: str | None) -> Iterable[str]:
     if unscored := [result for result in results if result.problem]:
         first = unscored[0]
-        count = f"{len(unscored):,} of {len(results):,}"
-        yield f"Not scored: {count} tasks. The first is {first.instance.id}. {first.problem}"
+        count = f"{len(unscored):,} of {plural(len(results), 'task')}"
+        yield f"Not scored: {count}. The first is {clipped(first.instance.id, 60)}. {first.problem}"
     if any(_INFINIGEN in result.problem for result in results):
         yield "Some goals import Infinigen: give --blender the Blender program that has it."
     if count_without := sum(bool(result.ran and not result.start) for result in results):

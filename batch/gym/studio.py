@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -90,18 +90,23 @@ class Studio:
         if setup.blender or setup.device != "CPU":
             self._probe()
 
-    def goals(self, sources: Sequence[Sources]) -> list[Shot]:
-        return self.shoot([Take(each.blend, each.goal) for each in sources], "Goals")
+    def goals(self, sources: Sequence[Sources], scripts_to_come: int = 0) -> list[Shot]:
+        takes = [Take(each.blend, each.goal) for each in sources]
+        keys = {key for take, order in self._orders(takes) if (key := self._key(take, order))}
+        if new := sum(self.store.get(key) is None for key in keys):
+            self.workers.start_early(min(scripts_to_come, self.workers.count) - new)
+        return self.shoot(takes, "Goals")
 
     def shoot(self, takes: Sequence[Take], label: str = "Scripts") -> list[Shot]:
         """A shot for each take, in order."""
-        keys = [self._key(take) for take in takes]
-        wanted = {key: take for key, take in zip(keys, takes, strict=True) if key}
-        self.workers.require_visible(*{take.blend for take in wanted.values()})
+        orders = list(self._orders(takes))
+        keys = [self._key(take, order) for take, order in orders]
         jobs = {
-            key: _Job(self._order(take), self._renders / key, self.setup.blender)
-            for key, take in wanted.items()
+            key: _Job(order, self._renders / key, self.setup.blender)
+            for key, (_, order) in zip(keys, orders, strict=True)
+            if key
         }
+        self.workers.require_visible(*{job.order["blend"] for job in jobs.values()})
         found = answers(
             self.workers, self.store, _work, jobs, label, self.setup.timeout, True, True
         )
@@ -113,25 +118,22 @@ class Studio:
             for key, take in zip(keys, takes, strict=True)
         ]
 
-    def _key(self, take: Take) -> str | None:
+    def _key(self, take: Take, order: dict[str, Any]) -> str | None:
         states = [self._state(take.blend), self._state(take.script)]
         # The folders count too: textures and modules are looked for beside these files.
-        order = self._order(take) | {"blend": str(take.blend.parent)}
-        order["script"] = str(take.script.parent)
-        return digest("gym-shot", states, order, self.versions) if all(states) else None
+        places = {"blend": str(take.blend.parent), "script": str(take.script.parent)}
+        return digest("gym-shot", states, order | places, self.versions) if all(states) else None
 
     def _state(self, path: Path) -> str | None:
         return self.store.state(str(path)) if os.path.isfile(path) else None
 
-    def _order(self, take: Take) -> dict[str, Any]:
-        return {
-            "blend": str(take.blend),
-            "script": str(take.script),
-            "views": take.views and take.views.to_json(),
-            "samples": self.setup.samples,
-            "resolution": self.setup.resolution,
-            "device": self.setup.device,
-        }
+    def _orders(self, takes: Sequence[Take]) -> Iterator[tuple[Take, dict[str, Any]]]:
+        distinct = {id(take.views): take.views for take in takes}
+        plain = {key: views and views.to_json() for key, views in distinct.items()}
+        quality = {key: getattr(self.setup, key) for key in ("samples", "resolution", "device")}
+        for take in takes:
+            files = {"blend": str(take.blend), "script": str(take.script)}
+            yield take, {**files, **quality, "views": plain[id(take.views)]}
 
     def _shot(self, take: Take, key: str, answer: Answer) -> Shot:
         if "failure" in answer:
