@@ -10,6 +10,7 @@ from ..common.errors import SceneCheckError
 from ..common.files import StrPath
 from ..task.tiers import TIERS, UNKNOWN
 from .figures import percent, plural, span
+from .privacy import Folders
 from .results import PASS, Result, result_of
 from .runs import FAILURE_TYPES, read_rows, read_run
 from .statistics import SMALL_SAMPLE, Estimate, wilson
@@ -90,7 +91,7 @@ class Run:
         self.versions = ", ".join(f"{name} {number}" for name, number in about["versions"].items())
         self.facts = [
             ("Task set", f"{self.task_set}, SHA-256 {self.task_set_hash}"),
-            ("Outputs", about["outputs"]),
+            ("Outputs", Path(about["outputs"]).name),
             ("Tiers run", self.tier_filter or "all"),
             ("Thresholds", self.thresholds),
             ("Versions", self.versions),
@@ -127,7 +128,8 @@ def load_run(folder: StrPath) -> Run:
     folder = Path(os.path.abspath(folder))
     about, rows = read_run(folder), read_rows(folder)
     try:
-        tasks = [result_of(number, row, folder) for number, row in enumerate(rows, 1)]
+        shortened = Folders(about["outputs"])
+        tasks = [result_of(number, row, folder, shortened) for number, row in enumerate(rows, 1)]
         for task_id, n in Counter(task.id for task in tasks).most_common(1):
             if n > 1:
                 raise ValueError(f'task "{task_id}" has {n} rows')

@@ -1,5 +1,6 @@
 """A suite's jobs, which run on the workers. Their values are plain JSON, to be stored."""
 
+import os
 import sys
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -27,6 +28,8 @@ class Job:
     target: Path | None = None
     """The file to write."""
     findings: tuple[dict[str, Any], ...] = ()
+    default_objects: bool = False
+    """Whether a script starts with Blender's cube, light and camera."""
 
 
 def judge_scene(job: Job) -> Answer:
@@ -44,11 +47,12 @@ def judge_scene(job: Job) -> Answer:
 def judge_script(job: Job) -> Answer:
     import bpy
 
-    start_clean()
-    folder, opened = str(job.source.parent), set[str]()
+    start_clean(job.default_objects)
+    folder, opened = os.path.join(job.source.parent, ""), set[str]()
 
     def note_file(event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open" and str(arguments[0]).startswith(folder):
+        is_read = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        if is_read and str(arguments[0]).startswith(folder):
             opened.add(str(arguments[0]))
 
     sys.addaudithook(note_file)
@@ -59,6 +63,8 @@ def judge_script(job: Job) -> Answer:
             job.target.unlink(missing_ok=True)
             bpy.ops.wm.save_as_mainfile(filepath=str(job.target), copy=True, compress=True)
         answer["files"].append(str(job.target))
+    # Adding the module changes none of the files that are watched.
+    answer["provisional"] |= "ModuleNotFoundError" in (error or "")
     return answer | ({"failure": "script_error", "detail": error} if error else {})
 
 
@@ -75,7 +81,6 @@ def render(job: Job) -> Answer:
 def replay(job: Job) -> Answer:
     from .replay import step_that_introduced
 
-    start_clean()
     report = Report(job.task.task_id, tier_of(job.task), list(map(_finding, job.findings)), list)
     return {"step": step_that_introduced(read_log(job.source), job.task, report)}
 

@@ -8,6 +8,7 @@ from ..common.errors import SceneCheckError
 from ..common.files import StrPath, read_bytes
 from .log_errors import clean, raised_in
 from .log_records import Step, steps_in
+from .privacy import without_secrets
 
 LIMIT_MB = 64
 EXCERPT_CHARACTERS = 4000
@@ -75,9 +76,11 @@ def _shown(step: Step) -> str:
 def _shortened(text: str) -> str:
     """So that a step's code, output and error all fit in the excerpt."""
     half = EXCERPT_CHARACTERS // 7
+    text = without_secrets(text[: 2 * half] + text[2 * half :][-2 * half :])
     return text if len(text) <= 2 * half else f"{text[:half]}\n…\n{text[-half:]}"
 
 
 def _ending(text: str) -> str:
-    text = text.strip("\n")
+    # Before the last cut, which could leave half a secret that no pattern knows.
+    text = without_secrets(text.strip("\n")[-2 * EXCERPT_CHARACTERS :])
     return text if len(text) <= EXCERPT_CHARACTERS else "…" + text[1 - EXCERPT_CHARACTERS :]

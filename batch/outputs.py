@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,10 @@ DEEPEST = 3
 _LOG_WORDS = "log|transcript|trace|trajectory|steps|messages|history"
 _LOG_NAME = re.compile(rf"(?<![a-z])({_LOG_WORDS})|\.(jsonl|ndjson)$", re.IGNORECASE)
 _LOG_TAIL = re.compile(rf"[._-]({_LOG_WORDS})$", re.IGNORECASE)
+_LABEL = re.compile(r"\.[^\W\d]\w*$")
+"""As in `chair.final.blend`. A number there may be part of another task's id."""
+_IMPORT = re.compile(rb"^[ \t]*(?:from|import)[ \t]+([\w., \t]+)", re.MULTILINE)
+_SCRIPT_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -47,25 +52,37 @@ def find_attempts(
     exact = {name: task_id for task_id, name in names.items()} | {key: key for key in names}
     twins = Counter(map(as_on_disk, names))
     loose = {as_on_disk(key): key for key in names if twins[as_on_disk(key)] == 1}
+
+    def owner_of(*stems: str) -> str | None:
+        owners = (exact.get(stem, loose.get(as_on_disk(stem))) for stem in stems)
+        return next((key for key in owners if key is not None), None)
+
     found: dict[str, list[Path]] = defaultdict(list)
-    strays = []
+    labelled: dict[str, list[Path]] = defaultdict(list)
+    others = []
     for path in _listed(folder):
         if path in ignored:
             continue
         stems = [path.name] if path.is_dir() else [path.stem]
         if path.suffix.lower() in LOG_ENDINGS:
             stems.append(_LOG_TAIL.sub("", path.stem))
-        owners = (exact.get(stem, loose.get(as_on_disk(stem))) for stem in stems)
-        if (owner := next((key for key in owners if key is not None), None)) is not None:
+        if (owner := owner_of(*stems)) is not None:
             found[owner].append(path)
         elif path.suffix.lower() in OUTPUT_ENDINGS:
-            strays.append(path.name)
-    attempts = {key: attempt_among(found[key], key, run_scripts) for key in names}
+            others.append(path)
+            if (owner := owner_of(_LABEL.sub("", path.stem))) is not None:
+                labelled[owner].append(path)
+    attempts = {}
     for key, name in names.items():
+        attempts[key] = attempt_among(found[key], key, run_scripts)
+        if labelled[key] and not attempts[key].output:
+            found[key] += labelled[key]
+            attempts[key] = attempt_among(found[key], key, run_scripts)
         if not found[key] and name != key:
             hint = f"This id is not safe as a file's name; call its output {name}.blend"
             attempts[key] = Attempt(notes=(f"{hint}, or list it in a manifest",))
-    return attempts, strays
+    taken = {path for paths in found.values() for path in paths}
+    return attempts, [path.name for path in others if path not in taken]
 
 
 def attempt_among(paths: Sequence[Path], task_id: str, run_scripts: bool) -> Attempt:
@@ -80,17 +97,19 @@ def attempt_among(paths: Sequence[Path], task_id: str, run_scripts: bool) -> Att
         and (file in beside or file.stem == task_id or _LOG_NAME.search(file.name))
     ]
     log = min(logs, key=lambda file: LOG_ENDINGS.index(file.suffix.lower()), default=None)
+    known = [file for file in files if file.suffix.lower() in OUTPUT_ENDINGS]
+    helpers = _imported_among(list(filter(is_script, known)))
 
     def rank(file: Path) -> tuple[int, ...]:
         return (
             is_script(file) and not run_scripts,
+            file in helpers,
             len(file.parts),
             OUTPUT_ENDINGS.index(file.suffix.lower()),
             file.stem != task_id,
             "final" not in file.stem.lower(),
         )
 
-    known = [file for file in files if file.suffix.lower() in OUTPUT_ENDINGS]
     outputs = sorted(sorted(known, key=_natural, reverse=True), key=rank)
     notes: tuple[str, ...] = ()
     if rivals := [file.name for file in outputs[1:] if file.suffix.lower() != ".blend1"]:
@@ -98,6 +117,17 @@ def attempt_among(paths: Sequence[Path], task_id: str, run_scripts: bool) -> Att
     junk = [file for file in beside if file.suffix.lower() not in LOG_ENDINGS]
     output = next(iter(outputs or junk), None)
     return Attempt(output, log, notes=notes, folder=next(iter(folders), None))
+
+
+def _imported_among(scripts: Sequence[Path]) -> set[Path]:
+    """Those that another of them imports, and that are therefore not the one to run."""
+    imported: set[Path] = set()
+    for script in filter(os.path.isfile, scripts if len(scripts) > 1 else ()):
+        with suppress(OSError), open(script, "rb") as file:
+            lines = b" ".join(_IMPORT.findall(file.read(_SCRIPT_BYTES)))
+            names = set(re.findall(r"\w+", lines.decode()))
+            imported.update(other for other in scripts if other != script and other.stem in names)
+    return imported
 
 
 def _natural(file: Path) -> str:

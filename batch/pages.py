@@ -53,8 +53,7 @@ def _paired_row(tier: PairedTier) -> tuple[str, ...]:
 def _tier_row(tier: Tier) -> tuple[str, ...]:
     if not tier.tasks:
         return tier.name, "not covered", "", "", ""
-    kinds = tier.most_common
-    common = " and ".join(kinds) if len(kinds) <= 2 else f"{len(kinds)} types tie"
+    common = ", ".join(tier.most_common) + (" (tied)" if len(tier.most_common) > 1 else "")
     return tier.name, tier.score, percent(tier.rate.value), span(tier.rate), common
 
 

@@ -23,7 +23,19 @@ def step_that_introduced(log: Log, task: Task, report: Report) -> int | None:
     steps = [(step.number, step.code) for step in log.steps if step.code]
     if not (steps and report.failure_type):
         return None
-    start_clean()
+    # A log doesn't say whether its session began with Blender's cube, light and camera.
+    for default_objects in False, True:
+        start_clean(default_objects)
+        if starts := _starts_of_failure(steps, task, report):
+            first = min((start for start in starts if start is not None), default=None)
+            return None if first is None else steps[first][0]
+    return None
+
+
+def _starts_of_failure(
+    steps: list[tuple[int, str]], task: Task, report: Report
+) -> list[int | None]:
+    """For each main finding that the steps end in, the position of the step that brought it."""
     namespace: dict[str, Any] = {"__name__": "__main__", "bpy": bpy}
     replayed = _evaluated(task)
     since: dict[Hashable, int | None] = dict.fromkeys(map(_fault, replayed.findings))
@@ -34,9 +46,7 @@ def step_that_introduced(log: Log, task: Task, report: Report) -> int | None:
         replayed = _evaluated(task)
         since = {fault: since.get(fault, position) for fault in map(_fault, replayed.findings)}
     reported = set(map(_label, _main_findings(report)))
-    starts = [since[_fault(f)] for f in _main_findings(replayed) if _label(f) in reported]
-    first = min((start for start in starts if start is not None), default=None)
-    return None if first is None else steps[first][0]
+    return [since[_fault(f)] for f in _main_findings(replayed) if _label(f) in reported]
 
 
 def _evaluated(task: Task) -> Report:

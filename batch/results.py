@@ -7,6 +7,7 @@ from types import UnionType
 from typing import Any
 
 from .figures import clipped, plural
+from .privacy import Folders
 
 PASS = "pass"
 REASON_LENGTH = 200
@@ -14,7 +15,9 @@ MESSAGE_LENGTH = 600
 PROMPT_LENGTH = 2_000
 _TYPES: dict[str, type | UnionType] = {
     **dict.fromkeys(("elapsed_sec", "object_count", "material_count", "light_count"), int | float),
-    **dict.fromkeys(("prompt", "note", "log_excerpt", "render_path"), str),
+    **dict.fromkeys(
+        ("prompt", "note", "log_excerpt", "blend_path", "log_path", "render_path"), str
+    ),
     "findings": list,
 }
 
@@ -45,7 +48,7 @@ class Result:
         return self.outcome == PASS
 
 
-def result_of(number: int, row: Mapping[str, Any], folder: Path) -> Result:
+def result_of(number: int, row: Mapping[str, Any], folder: Path, shortened: Folders) -> Result:
     if (row["status"], bool(row["failure_type"])) not in ((PASS, False), ("fail", True)):
         raise ValueError(f"row {number} is neither a pass nor a fail with a failure_type")
     for key, kind in _TYPES.items():
@@ -68,9 +71,9 @@ def result_of(number: int, row: Mapping[str, Any], folder: Path) -> Result:
         "Size": _size(row),
         "First error": step and f"step {step}",
         "Agent's time": None if row["elapsed_sec"] is None else f"{row['elapsed_sec']:,.1f} s",
-        "Note": clipped(row["note"] or "", PROMPT_LENGTH),
-        "Output": row["blend_path"],
-        "Log": row["log_path"],
+        "Note": clipped(shortened(row["note"] or ""), PROMPT_LENGTH),
+        "Output": shortened(row["blend_path"] or ""),
+        "Log": shortened(row["log_path"] or ""),
     }
     return Result(
         number=number,
@@ -81,12 +84,13 @@ def result_of(number: int, row: Mapping[str, Any], folder: Path) -> Result:
         prompt=prompt,
         definition=row["hashes"].get("task"),
         outcome=outcome,
-        reason=clipped(reason, REASON_LENGTH),
+        reason=clipped(shortened(reason), REASON_LENGTH),
         step=step,
         findings=[
-            (f["severity"], clipped(f["message"], MESSAGE_LENGTH), f["check"]) for f in findings
+            (f["severity"], clipped(shortened(f["message"]), MESSAGE_LENGTH), f["check"])
+            for f in findings
         ],
-        log=row["log_excerpt"] or "",
+        log=shortened(row["log_excerpt"] or ""),
         preview=folder / row["render_path"] if row["render_path"] else None,
         facts=[(name, value) for name, value in facts.items() if value],
     )

@@ -1,6 +1,7 @@
 """Running a user's script in this process. Only for isolated jobs: it may change anything."""
 
 import os
+import re
 import sys
 import tempfile
 import traceback
@@ -8,16 +9,32 @@ from pathlib import Path
 from types import ModuleType
 
 from ..common.files import StrPath
+from .privacy import without_secrets
 
 ERROR_CHARACTERS = 500
+_NOTHING_THERE = re.compile(
+    r'key "(Cube|Light|Camera|Material)" not found|NoneType|poll\(\)|index .*out of range'
+)
 
 
-def start_clean() -> None:
-    """An empty scene, and an empty working folder that goes when the job ends."""
+def start_clean(default_objects: bool = False) -> None:
+    """Blender's factory scene, and an empty working folder that goes when the job ends.
+
+    The world and the collection stay even without the cube, light and camera: scripts expect them.
+    """
     import bpy
 
     os.chdir(tempfile.mkdtemp())
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True, load_ui=False)
+    bpy.ops.wm.read_homefile(use_factory_startup=True, load_ui=False)
+    if not default_objects:
+        data = bpy.data
+        data.batch_remove([*data.objects, *data.meshes, *data.lights, *data.cameras])
+        data.batch_remove(list(data.materials))
+
+
+def may_need_default_objects(error: str) -> bool:
+    """Whether a script might have raised this for want of the default cube, light or camera."""
+    return bool(_NOTHING_THERE.search(error))
 
 
 def run_script(path: StrPath, **given: object) -> str | None:
@@ -48,4 +65,4 @@ def _described(error: BaseException, path: str) -> str:
         lines, text = [error.lineno], error.msg
     place = f", line {lines[-1]}" if lines and lines[-1] else ""
     what = f"{type(error).__name__}: {' '.join(text.split())}".removesuffix(": ")
-    return f"{os.path.basename(path)}{place}: {what}"[:ERROR_CHARACTERS]
+    return without_secrets(f"{os.path.basename(path)}{place}: {what}")[:ERROR_CHARACTERS]

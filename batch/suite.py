@@ -43,6 +43,7 @@ class Suite:
         tasks = [t for t in every_task if self._wants(tier_of(t, None, settings.thresholds).tier)]
         if not tasks:
             raise SceneCheckError(f"No task of {self.task_set.name} is in the tier {self.tier}")
+        self._require_out_apart(names)
         attempts = {} if self.agent else self._found(names, warn)
         scoring = Scoring(settings, workers)
         workers.require_visible(settings.out)
@@ -81,6 +82,12 @@ class Suite:
     def _wants(self, tier: str) -> bool:
         """A task of unknown tier might be in any, and must not drop out for having failed."""
         return self.tier is None or tier in (self.tier, UNKNOWN)
+
+    def _require_out_apart(self, names: Mapping[str, str]) -> None:
+        """In a task's folder, the records would hide its output or be taken for it."""
+        for task_id, name in names.items():
+            if self.settings.out.is_relative_to(self.outputs / name):
+                raise SceneCheckError(f'--out is in the folder of the task "{task_id}"; move it')
 
     def _found(self, names: Mapping[str, str], warn: Callable[[str], None]) -> dict[str, Attempt]:
         out, run_scripts = self.settings.out, self.settings.run_scripts

@@ -10,10 +10,8 @@ from importlib import import_module
 from typing import NoReturn
 
 from ..common.errors import SceneCheckError
-from .terminal import printable, show
-
-COULD_NOT_RUN = 2
-INTERRUPTED = 130
+from .exit_codes import COULD_NOT_RUN, INTERRUPTED
+from .terminal import warn
 
 # Each is the module of that name here, with `add_arguments(parser)` and `run(options) -> int`.
 SUBCOMMANDS = {
@@ -33,7 +31,13 @@ class _Parser(argparse.ArgumentParser):
 
 def run() -> NoReturn:
     """The program's entry point."""
-    code = main(sys.argv[1:])
+    arguments = sys.argv[1:]
+    # macOS has fork too, but its system libraries don't survive one.
+    if sys.platform == "linux" and arguments[:1] in (["check"], ["compare"]):
+        from .watching import watched
+
+        sys.exit(watched(lambda: main(arguments)))
+    code = main(arguments)
     # Blender may print as it shuts down.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     sys.exit(code)
@@ -55,7 +59,7 @@ def main(arguments: Sequence[str], inside_blender: bool = False) -> int:
         if options.verbose:
             traceback.print_exc()
         problem = f"internal error, {error!r}; --verbose shows where"
-    show(f"scenecheck: {printable(problem)}", sys.stderr)
+    warn(problem)
     return COULD_NOT_RUN
 
 

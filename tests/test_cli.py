@@ -149,3 +149,15 @@ def test_the_program_prints_only_its_result_and_leaves_the_users_blender_alone(f
     assert (result.returncode, result.stderr) == (1, "")
     assert json.loads(result.stdout)["status"] == "fail"
     assert os.listdir(own) == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is the command watched")
+def test_a_crash_of_blender_gets_one_line_and_leaves_nothing(folder):
+    (own := folder / "own").mkdir()
+    crash = "import os, tempfile; from scenecheck.cli import check, main; "
+    crash += "check.run = lambda _: (tempfile.mkdtemp(), os.abort()); main.run()"
+    command = [sys.executable, "-c", crash, "check", "good.blend"]
+    environment = os.environ | {"TMPDIR": str(own)}
+    result = subprocess.run(command, capture_output=True, text=True, env=environment)
+    assert (result.returncode, result.stderr.count("\n"), os.listdir(own)) == (2, 1, [])
+    assert "Blender crashed" in result.stderr

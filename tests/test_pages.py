@@ -83,6 +83,7 @@ def test_the_terminal_table(run):
 def test_a_failure_that_ties_is_named_too(tmp_path):
     kinds = ["overlap", "material", "crash", "lighting"] * 2 + ["timeout"]
     write_report(run_folder(tmp_path, [row(str(n), L3, kind) for n, kind in enumerate(kinds)]))
+    assert tier_summary(tmp_path).endswith("crash, overlap, lighting, material (tied)")
     says(tmp_path, "report", "crash (2), overlap (2), lighting (2), material (2) and 1 rarer type")
 
 

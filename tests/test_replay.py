@@ -74,6 +74,13 @@ def test_a_replay_that_ends_elsewhere_blames_no_step(story):
     assert blamed(story, real="crate flip tin") is None
 
 
+def test_steps_that_need_the_default_cube_get_it():
+    codes = HELPERS, 'objects["Cube"].name = "Crate"', CODE["flip"], CODE["tin"]
+    blamed("crate flip tin")
+    steps = [Step(n, code) for n, code in enumerate(codes)]
+    assert step_that_introduced(Log(steps, ""), TASK, scenecheck.evaluate(TASK)) == 2
+
+
 def test_it_starts_from_a_clean_scene():
     assert blamed("crate tin flip") == 3
     assert sorted(bpy.data.objects.keys()) == ["Crate", "Tin"]

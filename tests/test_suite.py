@@ -60,6 +60,9 @@ def test_every_task_gets_its_row_and_a_second_run_does_only_what_changed(tmp_pat
         "crash": "import os\nos.abort()",
         "replayed": f"{CUBE}bpy.context.object.data.flip_normals()",
         "replay-dies": "",
+        "world": f"{CUBE}bpy.data.collections['Collection'], bpy.context.scene.world.color",
+        "default": f"import bpy\nbpy.data.objects.remove(bpy.data.objects['Cube'])\n{CUBE}",
+        "writes": f"{CUBE}open(__file__ + '.out', 'w')",
     }
     arguments = [*prepare(tmp_path, scripts, ["junk", "absent", "textured"]), "--jobs", "1"]
     outputs, run = tmp_path / "outputs", tmp_path / "run"
@@ -69,6 +72,7 @@ def test_every_task_gets_its_row_and_a_second_run_does_only_what_changed(tmp_pat
     for name, codes in ("replayed", [CUBE, flip, "pass"]), ("replay-dies", [scripts["crash"]]):
         steps = (json.dumps({"step": n, "code": code}) for n, code in enumerate(codes, 1))
         (outputs / f"{name}.jsonl").write_text("\n".join(steps))
+    (outputs / "good.jsonl").write_text('{"step": 4, "error": "KeyError: 1"}')
 
     assert main(arguments) == 1
     expected = {
@@ -79,6 +83,9 @@ def test_every_task_gets_its_row_and_a_second_run_does_only_what_changed(tmp_pat
         "crash": "crash",
         "replayed": "bad_geometry",
         "replay-dies": "no_output",
+        "world": None,
+        "default": None,
+        "writes": None,
         "junk": "unreadable",
         "absent": "no_output",
         "textured": "missing_dependency",
@@ -89,6 +96,8 @@ def test_every_task_gets_its_row_and_a_second_run_does_only_what_changed(tmp_pat
     assert rows["raises"]["note"].endswith("Also: bad_geometry (1)")
     assert rows["syntax"]["note"].startswith("syntax.py, line 3: SyntaxError")
     assert rows["replayed"]["first_error_step"] == 2
+    assert rows["good"]["note"] == "Step 4 raised, but the output passed"
+    assert rows["world"]["note"] is None and "default cube" in rows["default"]["note"]
     assert "could not be replayed" in rows["replay-dies"]["note"]
     assert tuple(rows["good"]) == ROW_KEYS and rows["good"]["elapsed_sec"] is None
     assert rows["good"]["hashes"]["output"] == file_digest(outputs / "good.py")
@@ -103,6 +112,7 @@ def test_every_task_gets_its_row_and_a_second_run_does_only_what_changed(tmp_pat
     ran, real = [], Worker.run
     monkeypatch.setattr(Worker, "run", lambda *call: ran.append(call[2]) or real(*call))
     os.utime(outputs / "good.py")
+    (outputs / "writes.py.out").write_text("not an input")
     main(arguments)
     assert (ran, read_rows(run)) == ([], list(rows.values()))
     (outputs / "bumps.png").touch()

@@ -45,6 +45,8 @@ def suite(folder, tasks, *options, outputs="outputs"):
         (["a/step_9.blend", "a/step_10.blend", "a/notes.txt"], "a/step_10.blend", None),
         (["a/s.obj", "a/assets/x.blend", "a/agent.log", "a/t.jsonl"], "a/s.obj", "a/t.jsonl"),
         (["a/make.py", "a/out/scene.blend", "a.txt"], "a/out/scene.blend", "a.txt"),
+        (["a.final.glb", "a.2.blend", "a.log"], "a.final.glb", "a.log"),
+        (["a.glb", "a.old.blend"], "a.glb", None),
         (["a.max"], "a.max", None),
         (["a.log"], None, "a.log"),
     ],
@@ -53,6 +55,17 @@ def test_which_files_are_a_task_s(tmp_path, files, output, log):
     touch(tmp_path, *files)
     found = find_attempts(tmp_path, file_names(["a", "a.b"]), False, ())[0]["a"]
     assert (found.output, found.log) == tuple(name and tmp_path / name for name in (output, log))
+
+
+def test_a_module_that_a_script_imports_is_not_the_output(tmp_path):
+    touch(tmp_path, "a/utils.py", "a/wood.py")
+    (tmp_path / "a/build.py").write_text("import bpy, utils\nfrom wood import oak")
+    assert find_attempts(tmp_path, {"a": "a"}, True, ())[0]["a"].output.name == "build.py"
+
+
+def test_the_records_are_kept_out_of_a_task_s_folder(tmp_path, capsys):
+    assert suite(tmp_path, [{"task_id": "run"}], outputs=".") == 2
+    assert 'the folder of the task "run"' in capsys.readouterr().err
 
 
 def test_ids_that_differ_only_in_case_never_share_a_file(tmp_path):
@@ -159,7 +172,7 @@ def test_a_doubtful_manifest_is_refused(tmp_path, rows, message):
         read_manifest(tmp_path / "list.csv", ["1"], False)
 
 
-def test_the_agent_gets_the_prompt_as_data_and_runs_once(tmp_path):
+def test_the_agent_gets_the_prompt_as_data_and_runs_once(tmp_path, capsys):
     (tmp_path / "agent.py").write_text(AGENT)
     calls, planted = tmp_path / "calls", tmp_path / "planted"
     prompt = f'--a "cup"; $(touch {planted})\n{{output}} é'
@@ -182,6 +195,11 @@ def test_the_agent_gets_the_prompt_as_data_and_runs_once(tmp_path):
     suite(tmp_path, tasks, *options)
     assert len(calls.read_text().splitlines()) == 4
     assert (tmp_path / "outputs/.earlier/b/1/draft.tmp").exists()
+    (tmp_path / "agent.py").write_text(f"{AGENT}# edited")
+    capsys.readouterr()
+    suite(tmp_path, tasks[:2], *options)
+    assert len(calls.read_text().splitlines()) == 6
+    assert capsys.readouterr().err.startswith("Agent: 2/2 (100%)\n")
 
 
 def test_the_agent_is_kept_out_of_other_work(tmp_path, capsys):
