@@ -203,6 +203,7 @@ def test_the_page_holds_its_pictures_and_keeps_text_as_text(run):
     assert "7 of 14 tasks scored" in page
     assert page.count('src="data:image/png') == page.count("<img") > 50
     assert "&lt;script&gt;" in page and "<script" not in page
+    assert "gone.blend" in page and str(run.folder) not in page
 
 
 def test_a_second_run_renders_nothing_and_asks_clip_once(run, monkeypatch):

@@ -128,8 +128,11 @@ class OracleJudge(Judge):
             self._losses[shot.folder, goal.folder] = loss
 
     def compare(self, contest: Contest, left: Entrant, right: Entrant, place: str) -> str | None:
-        goal = contest.goal.folder
-        return _lower(*((self._losses[side.shot.folder, goal],) for side in (left, right)))
+        return _lower((self.loss(contest, left),), (self.loss(contest, right),))
+
+    def loss(self, contest: Contest, entrant: Entrant) -> float:
+        """Infinite if it could not be measured."""
+        return self._losses[entrant.shot.folder, contest.goal.folder]
 
 
 class ChecksJudge(Judge):

@@ -6,6 +6,7 @@ from pathlib import Path
 from ..figures import percent, plural, span
 from ..pages import text_table
 from ..previews import embedded
+from ..privacy import Folders
 from ..statistics import Estimate
 from ..templating import write_page
 from .records import PAGE_FILE
@@ -15,12 +16,14 @@ from .summary import Json
 
 def write_gym_page(out: Path, summary: Json, results: list[Result]) -> None:
     rows = [r.goal_images for r in results] + [c.images for r in results for c in _pictured(r)]
+    short = Folders(str(out))
     write_page(
         "gym.html",
         out / PAGE_FILE,
         summary=summary,
         headline=headline(summary["total"]),
-        notices=summary["notices"],
+        notices=map(short, summary["notices"]),
+        short=short,
         groups=by_category(results),
         measures=MEASURES,
         pictured=_pictured,

@@ -52,16 +52,7 @@ def score_instances(
     instances: tuple[Instance, ...], studio: Studio, clip_model: str, shown: int
 ) -> tuple[list[Result], str | None]:
     """A result for each instance, and why there is no N-CLIP, if there is none."""
-    sources = {i: i.sources for i in instances if i.sources}
-    scripts = sum(1 + len(instance.proposals) for instance in sources)
-    goals = dict(zip(sources, studio.goals(list(sources.values()), scripts), strict=True))
-    takes = {
-        (instance, script): Take(own.blend, script.script, goals[instance].views)
-        for instance, own in sources.items()
-        if not goals[instance].failure
-        for script in (Proposal(START, own.start), *instance.proposals)
-    }
-    shots = dict(zip(takes, studio.shoot(list(takes.values())), strict=True))
+    goals, shots = shoot_instances(instances, studio)
     pairs = {key: (shot, goals[key[0]]) for key, shot in shots.items() if not shot.failure}
     measured = dict(zip(pairs, measure(studio, list(pairs.values())), strict=True))
     images = [(a.images[file], b.images[file]) for a, b in pairs.values() for file in a.images]
@@ -76,6 +67,22 @@ def score_instances(
         _result(instance, folder, goals.get(instance), candidates[instance], shown)
         for instance, folder in zip(instances, folders, strict=True)
     ], clip_reason
+
+
+def shoot_instances(
+    instances: tuple[Instance, ...], studio: Studio
+) -> tuple[dict[Instance, Shot], dict[tuple[Instance, Proposal], Shot]]:
+    """The goals, and where the goal ran, the start script and each proposal."""
+    sources = {i: i.sources for i in instances if i.sources}
+    scripts = sum(1 + len(instance.proposals) for instance in sources)
+    goals = dict(zip(sources, studio.goals(list(sources.values()), scripts), strict=True))
+    takes = {
+        (instance, script): Take(own.blend, script.script, goals[instance].views)
+        for instance, own in sources.items()
+        if not goals[instance].failure
+        for script in (Proposal(START, own.start), *instance.proposals)
+    }
+    return goals, dict(zip(takes, studio.shoot(list(takes.values())), strict=True))
 
 
 def _candidate(
