@@ -6,6 +6,8 @@ from importlib import import_module
 # Each is the module gym_NAME here, with `add_arguments(parser)` and `run(options) -> int`.
 ACTIONS = {
     "score": "score a run as BlenderGym does, with counts and a baseline; runs its scripts",
+    "select": "pick one of each task's edits by tournaments, with a judge; runs the edits",
+    "edit": "have a model edit each task's script, and a judge pick; runs the model's code",
 }
 
 
