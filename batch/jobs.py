@@ -16,7 +16,7 @@ from ..task.model import Task
 from ..task.tiers import Thresholds, tier_of
 from .logs import read_log
 from .resuming import Answer
-from .scripts import run_script, start_clean
+from .scripts import renders_skipped, run_script, start_clean
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,8 @@ def judge_script(job: Job) -> Answer:
             opened.add(str(arguments[0]))
 
     sys.addaudithook(note_file)
-    error = run_script(job.source)
+    with renders_skipped():
+        error = run_script(job.source)
     answer = _verdict(job, list(opened))
     if job.target:
         with suppress(RuntimeError):  # the preview then says that it has no scene

@@ -11,7 +11,7 @@ from ..report.finding import Finding
 from ..report.report import Report
 from ..task.model import Task
 from .logs import Log
-from .scripts import start_clean
+from .scripts import renders_skipped, start_clean
 
 
 def step_that_introduced(log: Log, task: Task, report: Report) -> int | None:
@@ -41,7 +41,7 @@ def _starts_of_failure(
     since: dict[Hashable, int | None] = dict.fromkeys(map(_fault, replayed.findings))
     for position, (number, code) in enumerate(steps):
         # As in the agent's own session, what a step did before it raised stays done.
-        with suppress(Exception, SystemExit):
+        with suppress(Exception, SystemExit), renders_skipped():
             exec(compile(code, f"<step {number}>", "exec"), namespace)
         replayed = _evaluated(task)
         since = {fault: since.get(fault, position) for fault in map(_fault, replayed.findings)}

@@ -5,6 +5,8 @@ import re
 import sys
 import tempfile
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 
@@ -35,6 +37,20 @@ def start_clean(default_objects: bool = False) -> None:
 def may_need_default_objects(error: str) -> bool:
     """Whether a script might have raised this for want of the default cube, light or camera."""
     return bool(_NOTHING_THERE.search(error))
+
+
+@contextmanager
+def renders_skipped() -> Iterator[None]:
+    """Only the scene is judged, and without a GPU a closing render would use up the time limit."""
+    import bpy
+
+    operators = bpy.ops.render  # made anew at each use, so Blender's own stays as it is
+    vars(operators).update(dict.fromkeys(("render", "opengl"), lambda *_, **__: {"FINISHED"}))
+    vars(bpy.ops)["render"] = operators
+    try:
+        yield
+    finally:
+        vars(bpy.ops).pop("render", None)
 
 
 def run_script(path: StrPath, **given: object) -> str | None:

@@ -123,7 +123,8 @@ def test_every_task_gets_its_row_and_a_second_run_does_only_what_changed(tmp_pat
 
 
 def test_previews_and_tiers_from_the_scene(tmp_path):
-    arguments = prepare(tmp_path, {"one": CUBE, "two": f"{CUBE}bpy.ops.object.light_add()"})
+    renders = f"{CUBE}bpy.ops.render.render(write_still=True)"  # with no camera, a real one raises
+    arguments = prepare(tmp_path, {"one": renders, "two": f"{CUBE}bpy.ops.object.light_add()"})
     (tmp_path / "tasks.json").write_text('{"task_id": "one"}\n{"task_id": "two"}')
     assert main([*arguments, "--render", "--tier", "L1", "--jobs", "1"]) == 0
     (row,) = read_rows(tmp_path / "run")
