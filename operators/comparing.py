@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import zlib
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -95,6 +96,11 @@ def _stamp(path: str) -> object:
     return status.st_mtime_ns, status.st_size
 
 
+def _is_sculpted(obj: Any) -> bool:
+    """Blender doesn't announce a stroke."""
+    return bool(obj and obj.mode == "SCULPT" and obj.data.vertices)
+
+
 def _looks(scene: Any, goal: Goal) -> object:
     """What changes a render, though Blender tells of it as it does of a click on an object."""
     import numpy as np
@@ -106,6 +112,10 @@ def _looks(scene: Any, goal: Goal) -> object:
         values = np.empty(len(objects) * width, np.float32)
         objects.foreach_get(name, values)
         looks.append(values.tobytes())
+    for sculpted in filter(_is_sculpted, (layer.objects.active for layer in scene.view_layers)):
+        points = np.empty(len(sculpted.data.vertices) * 3, np.float32)
+        sculpted.data.attributes["position"].data.foreach_get("vector", points)
+        looks.append(zlib.crc32(points.data))
     layers = [layer.layer_collection for layer in scene.view_layers]
     for layer in layers:
         layers += layer.children

@@ -171,7 +171,8 @@ def _show(scene: bpy.types.Scene, result: Result) -> None:
     before, state.result = state.result, result
     if before and (before.scope, before.report.task_id) == (result.scope, result.report.task_id):
         news = news_between(before.faults, result.faults, before.is_compared and result.is_compared)
-        result.news = before.news if state.keep_news and not news else news
+        keep = state.keep_news and before.is_compared == result.is_compared
+        result.news = before.news if keep and not news else news
     if _key(scene) not in _views():
         _views().add().name = _key(scene)
     state.hierarchy_is_filled = False

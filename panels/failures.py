@@ -13,7 +13,7 @@ from .fixing import draw_fix_all
 from .lists import draw_list, draw_object, draw_search
 from .showing import draw_toolbar
 from .widgets import ICON_WIDTH, ResultSubPanel, dimmed, fits, label, paragraph, spoken
-from .wording import NEW_ICON, SEVERITY_ICONS
+from .wording import GOAL_CAUSES, NEW_ICON, SEVERITY_ICONS
 
 
 class SCENECHECK_UL_failures(bpy.types.UIList):
@@ -39,6 +39,8 @@ class SCENECHECK_UL_failures(bpy.types.UIList):
 def _draw_finding(layout: Any, result: Result, row: Row) -> None:
     finding: Any = row.finding
     title = spoken(Text(result.titles.get(finding.check, finding.check)))
+    if finding.check == "goal" and finding.cause in GOAL_CAUSES:
+        title = spoken(GOAL_CAUSES[finding.cause])
     label(layout, title, icon=SEVERITY_ICONS[finding.severity])
     if finding.other and finding.failure_type == "overlap":
         other = result.tracker.last_name(finding.other)

@@ -38,7 +38,7 @@ class SCENECHECK_PT_goal(Sidebar):
         else:
             _draw_file(layout, goal)
         row = layout.row()
-        row.scale_y, row.enabled = 1.5, not state.comparing
+        row.scale_y = 1.5
         row.operator("scenecheck.compare", icon="RENDER_STILL")
         if compared and compared.stale:
             label(layout, Text("Out of date"), icon="FILE_REFRESH")

@@ -21,6 +21,19 @@ FAILURE_TYPES = {
     "goal_mismatch": Text("Unlike the goal"),
 }
 
+# The goal's rows all belong to the whole scene, so their titles must tell them apart.
+GOAL_CAUSES = {
+    "not_compared": Text("Not Compared"),
+    "unreadable": Text("Can't Compare"),
+    "no_limits": Text("Goal Has No Limits"),
+    "unmeasured": Text("Distance Not Measured"),
+    "pl": Text("Pixels Differ"),
+    "hidden_pl": Text("Hidden Pixels Differ"),
+    "n_clip": Text("N-CLIP Differs"),
+    "hidden_n_clip": Text("Hidden N-CLIP Differs"),
+    "cd": Text("Shape Differs"),
+}
+
 TIERS = {
     "L1_single": Text("L1, single object"),
     "L2_composite": Text("L2, composite"),

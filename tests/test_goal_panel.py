@@ -142,6 +142,12 @@ def test_whatever_changes_the_picture_dates_the_comparison(task, tmp_path, monke
         setattr(owner, name, value)
         missed += [name] * (causes() != {"not_compared"})
     assert missed == []
+    bpy.context.view_layer.objects.active = crate
+    bpy.ops.object.mode_set(mode="SCULPT")
+    ops.compare()
+    assert causes() == {"unreadable"}
+    crate.data.vertices.foreach_set("co", [0.1] * 24)  # unannounced, as a stroke is
+    assert causes() == {"not_compared"}
     ops.compare()
     os.utime(tmp_path / "front.png", (0, 0))
     assert causes() == {"not_compared"}

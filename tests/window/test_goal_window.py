@@ -60,6 +60,11 @@ def test_comparing_in_edit_mode(window, tmp_path):
         window.screenshot(picture := f"{folder}/goal.png")
         subprocess.run(["mogrify", "-crop", window.ask("crop(False)"), "+repage", picture])
 
+    window.click("scenecheck.step_view")
+    assert window.ask("[known.goal_view, known.compared.stale]") == [-1, False]
+    window.click("scenecheck.show_picture")
+    window.press("ESC")
+
     window.press("Z", ctrl=True)  # one step, so comparing has added none
     assert window.ask("known.compared.stale")
     window.ask("bpy.ops.scenecheck.evaluate() and None")
