@@ -16,12 +16,17 @@ if TYPE_CHECKING:
     from ..batch.gym.model import Run
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     hint = "BlenderGym's metadata file, or its data folder together with --edits"
     add("metadata", type=absolute_path, metavar="METADATA", help=hint)
     hint = "holds placement1.py or placement1/*.py, and so on; they run with no sandbox"
     add("--edits", type=absolute_path, metavar="FOLDER", help=hint)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_run_arguments(parser)
+    add = parser.add_argument
     hint = f"for N-CLIP: a name on the hub, or a folder (default {DEFAULT_MODEL})"
     add("--clip-model", type=_model, default=DEFAULT_MODEL, metavar="MODEL", help=hint)
     add_studio_arguments(parser)
@@ -34,7 +39,7 @@ def run(options: argparse.Namespace) -> int:
     from ..batch.gym.records import PAGE_FILE, RUN_FILES
     from ..batch.gym.scoring import score_run
 
-    out, given = options.out, _read(options)
+    out, given = options.out, read_run(options)
     if os.path.isdir(out):
         outputs = {f"the run's {name}": str(out / name) for name in RUN_FILES}
         require_writable(outputs, {"the metadata": str(options.metadata)})
@@ -46,7 +51,7 @@ def run(options: argparse.Namespace) -> int:
     return 0 if summary["total"]["scored"] else 1
 
 
-def _read(options: argparse.Namespace) -> "Run":
+def read_run(options: argparse.Namespace) -> "Run":
     from ..batch.gym.folders import read_folders
     from ..batch.gym.metadata import read_metadata
 

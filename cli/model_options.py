@@ -4,7 +4,7 @@ import argparse
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
@@ -72,7 +72,9 @@ def open_loop(
     hidden = tuple(name for name in os.environ if name in names or name.startswith("OPENAI_"))
     with ExitStack() as stack:
         stack.callback(os.environ.update, {name: os.environ.pop(name) for name in hidden})
-        chat = model and stack.enter_context(closing(Chat(model, options.out, options.budget)))
+        chat = Chat(model, options.out, options.budget) if model else None
+        if chat:
+            stack.callback(chat.close)
         studio = stack.enter_context(open_studio(options, hidden))
         judge: Judge
         if chat and options.judge == "model":

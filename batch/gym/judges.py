@@ -31,8 +31,9 @@ _DEMAND = (
     ' End your reply with the line "Answer: left" or "Answer: right".'
 )
 _ANSWER = re.compile(
-    r"(?:\banswer(?: is)?\W{1,9}(?:the )?|^[^\w\n]{0,9})(left|right)"
-    r"(?: image| attempt| one)?[^\w\n]{0,9}$",
+    # Neither an echo of the demand nor a heading such as "LEFT:" is an answer.
+    r"(?:(?<! or \")\banswer(?: is)?\W{1,9}(?:the )?|^[^\w\n]{0,9})(left|right)"
+    r"(?: image| attempt| one)?[^\w\n:]{0,9}$",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -59,6 +60,8 @@ class Contest:
 class Judge:
     name: str
     description: str
+    notice = ""
+    """What went wrong in `prepare`, for the user."""
 
     def prepare(self, contests: Sequence[Contest]) -> None:
         """Call it before `decide`, with many contests at once to keep the workers busy."""
@@ -165,6 +168,9 @@ class ChecksJudge(Judge):
         found = answers(studio.workers, studio.store, _check, jobs, "Checks", timeout, True)
         for entry, key in keys.items():
             self._faults[entry] = tuple(found[key].get("faults", [math.inf]))
+            if "failure" in found[key]:
+                reason = found[key]["detail"]
+                self.notice = f"Scripts that the checks could not run lose. In {entry[0]}: {reason}"
 
     def compare(self, contest: Contest, left: Entrant, right: Entrant, place: str) -> str | None:
         return _lower(*(self._faults[contest.place, side.script] for side in (left, right)))

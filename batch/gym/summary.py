@@ -41,8 +41,8 @@ def _measure(results: list[Result], key: str, with_means: bool) -> Json | None:
         return None
     figures = {
         "start_was_best": sum(best is not None and best.name == START for best in bests),
-        "best_improved": _share([r.improved(r.best(key), key) for r in results]),
-        "selected_improved": _share([r.improved(r.selected, key) for r in results]),
+        "best_improved": share([r.improved(r.best(key), key) for r in results]),
+        "selected_improved": share([r.improved(r.selected, key) for r in results]),
     }
     picks = {
         "baseline": (r.start for r in results),
@@ -53,7 +53,7 @@ def _measure(results: list[Result], key: str, with_means: bool) -> Json | None:
     return figures | {name: _mean(own, key) for name, own in picks.items() if with_means}
 
 
-def _share(flags: list[bool]) -> Json:
+def share(flags: list[bool]) -> Json:
     return {"count": sum(flags), **asdict(wilson(sum(flags), len(flags)))}
 
 
