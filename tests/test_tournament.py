@@ -58,3 +58,8 @@ def test_caching_judges_no_pair_twice_and_no_entrant_against_itself():
     pairs = [(match.left, match.right) for match in played.matches]
     assert len(pairs) == len(set(pairs)) <= 12 and all(left != right for left, right in pairs)
     assert played.winner == 0
+
+
+def test_the_better_entrant_is_on_the_left_half_the_time():
+    matches = [m for seed in range(2000) for m in play(5, 1, lower_wins, str(seed)).matches]
+    assert fmean(match.verdict == LEFT for match in matches) == pytest.approx(0.5, abs=0.02)
