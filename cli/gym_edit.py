@@ -51,7 +51,7 @@ def run(options: argparse.Namespace) -> int:
     if os.path.isdir(out):
         require_writable({name: str(out / name) for name in (METADATA_FILE, LOG_FILE)}, {})
     shape = options.depth, options.breadth, options.k
-    plan = Plan(*shape, options.shown_views, options.seed, options.cache_pairs)
+    plan = Plan(*shape, options.shown_views, options.seed, options.cache_pairs, options.parallel)
     with open_loop(options, [i.id for i in instances], needs_model=True) as (studio, chat, judge):
         assert chat
         loop = Loop(studio, chat, judge, plan, out)
@@ -61,6 +61,8 @@ def run(options: argparse.Namespace) -> int:
         for _ in range(plan.depth):
             loop.play_round()
             log = write_edit_records(loop, instances)
+    if judge.notice:
+        warn(judge.notice)
     show(f"{describe_edits(log)}\nScore it: {printable(_score_command(options))}", sys.stdout)
     return 0 if loop.searches else 1
 

@@ -13,8 +13,6 @@ from .model_options import MOST_K, add_judge_arguments, add_model_arguments, ope
 from .paths import require_writable
 from .terminal import printable, show, warn
 
-AT_ONCE, MOST_AT_ONCE = 4, 256
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_arguments(parser)
@@ -22,8 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     hint = "tournaments before the final; several, as in 1,3,5, give a plot (default 1)"
     add("-k", "--k", type=_ks, default=(1,), metavar="K", help=hint)
     add("--with-start", action="store_true", help="put the start script in each pool")
-    hint = f"how many tasks are judged at once (default {AT_ONCE})"
-    add("--parallel", type=whole(1, MOST_AT_ONCE), default=AT_ONCE, metavar="N", help=hint)
     add_judge_arguments(parser)
     add_model_arguments(parser)
     add_studio_arguments(parser)

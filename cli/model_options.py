@@ -22,6 +22,7 @@ JUDGES = "model", "checks", "random", "oracle"
 KEY_VARIABLE = "SCENECHECK_API_KEY"
 """Not OPENAI_API_KEY, which would send that key to whatever address is given."""
 MOST_K = 100
+AT_ONCE, MOST_AT_ONCE = 4, 256
 _MOST = 10**9
 _REPLY_SECONDS = 600
 
@@ -40,6 +41,8 @@ def add_model_arguments(parser: argparse.ArgumentParser, budget: int | None = No
     add("--max-tokens", type=whole(1, _MOST), metavar="N", help=hint)
     hint = f"the time limit for each reply (default {_REPLY_SECONDS})"
     add("--reply-timeout", type=seconds, default=_REPLY_SECONDS, metavar="S", help=hint)
+    hint = f"how many tasks ask the model at once (default {AT_ONCE})"
+    add("--parallel", type=whole(1, MOST_AT_ONCE), default=AT_ONCE, metavar="N", help=hint)
 
 
 def add_judge_arguments(parser: argparse.ArgumentParser) -> None:

@@ -61,6 +61,7 @@ def test_a_replacement_keeps_the_indent_and_needs_exactly_one_place():
         ("".join(f"{n}. Add {n}\n" for n in range(1, 9)), [f"Add {n}" for n in range(1, 6)]),
         ("Set y to 2 \ud83d", ["Set y to 2 ?"]),
         ("I can't help with that.", []),
+        ("Answer: [1, 2, 3]", []),
     ],
 )
 def test_a_list_of_changes_is_read(reply, changes):
@@ -90,7 +91,7 @@ def move(y):
 
 
 def edit(data, out, server, *more):
-    small = "--only", "Placement7", "--samples", "2", "--resolution", "24", "--jobs", "1"
+    small = "--only", "Placement7", "--samples", "2", "--resolution", "24"
     words = data, "--out", out, "--run-scripts", *server.options, *small, *more
     return main(["gym", "edit", *map(str, words)])
 
@@ -131,7 +132,7 @@ def run(data):
 
 @pytest.fixture(scope="module")
 def scores(run):
-    same = "--samples", "2", "--resolution", "24", "--timeout", "4", "--jobs", "1"
+    same = "--samples", "2", "--resolution", "24", "--timeout", "4"
     words = run.out / "edit_metadata.json", "--out", run.out, "--clip-model", run.out / "none"
     assert main(["gym", "score", *map(str, words), *same]) == 0
     return read(run.out / "placement7" / "scores.json")

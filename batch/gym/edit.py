@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,12 +13,12 @@ from ...common.files import write_bytes
 from ...common.store import digest, make_folder
 from ...task.loading import read_text
 from ..figures import plural
-from ..progress import progress
 from .chat import Chat
 from .edit_prompts import ROUNDS, brainstorm_prompt, edit_prompt
 from .edit_replies import NoFit, read_changes, read_replacements, replaced
 from .judges import Contest, Entrant, Judge, ModelJudge, labelled_views
 from .model import START, Instance
+from .parallel import in_parallel
 from .studio import Shot, Studio, Take
 from .tournament import Played
 
@@ -32,8 +33,9 @@ class Plan:
     breadth: int
     k: int
     shown_views: int
-    seed: int = 0
-    cache_pairs: bool = False
+    seed: int
+    cache_pairs: bool
+    parallel: int
 
 
 @dataclass
@@ -71,6 +73,10 @@ class Search:
     calls_left: float = float("inf")
     out_of_budget: bool = False
     rounds: list[Round] = field(default_factory=list)
+
+    def contest(self) -> Contest:
+        name, entrants = self.instance.id, tuple(self.rounds[-1].entrants)
+        return Contest(name, f"{name}/round{len(self.rounds)}", self.blend, self.goal, entrants)
 
 
 class Loop:
@@ -123,8 +129,8 @@ class Loop:
         for search in self.searches:
             search.rounds.append(Round(kind, [search.current]))
         with self._timed("generate"):
-            for search in progress(self.searches, len(self.searches), f"{label}, edits"):
-                self._generate(search)
+            jobs = [partial(self._generate, search) for search in self.searches]
+            in_parallel(jobs, self.plan.parallel, f"{label}, edits", self.chat)
         self._render(f"{label}, renders")
         with self._timed("verify"):
             self._verify(f"{label}, tournaments")
@@ -179,25 +185,19 @@ class Loop:
                 search.rounds[-1].entrants.append(Entrant(draft.name, script, shot))
 
     def _verify(self, label: str) -> None:
-        contests = [
-            (
-                s,
-                Contest(
-                    s.instance.id, f"{s.instance.id}/round{len(s.rounds)}", s.blend, s.goal, pool
-                ),
-            )
-            for s in self.searches
-            if len(pool := tuple(s.rounds[-1].entrants)) > 1
-        ]
+        contests = [(s, s.contest()) for s in self.searches if len(s.rounds[-1].entrants) > 1]
         self.judge.prepare([contest for _, contest in contests])
-        for search, contest in progress(contests, len(contests), label):
-            plan, latest = self.plan, search.rounds[-1]
-            latest.played = self.judge.decide(contest, plan.k, plan.seed, plan.cache_pairs, keep=0)
-            if isinstance(self.judge, ModelJudge):
-                search.calls_left -= len(latest.played.matches)
-            search.current = contest.entrants[latest.played.winner]
-            texts = {draft.name: draft.text for draft in latest.drafts}
-            search.text = texts.get(search.current.name, search.text)
+        jobs = [partial(self._decide, *each) for each in contests]
+        in_parallel(jobs, self.plan.parallel, label, self.chat)
+
+    def _decide(self, search: Search, contest: Contest) -> None:
+        plan, latest = self.plan, search.rounds[-1]
+        latest.played = self.judge.decide(contest, plan.k, plan.seed, plan.cache_pairs, keep=0)
+        if isinstance(self.judge, ModelJudge):
+            search.calls_left -= len(latest.played.matches)
+        search.current = contest.entrants[latest.played.winner]
+        texts = {draft.name: draft.text for draft in latest.drafts}
+        search.text = texts.get(search.current.name, search.text)
 
     def _calls_to_verify(self, entrants: int) -> int:
         return self.plan.k * entrants - 1 if isinstance(self.judge, ModelJudge) else 0

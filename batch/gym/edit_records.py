@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from ..figures import percent, plural
 from .chat import describe_usage
 from .edit import Loop, Round, Search
 from .judges import VERIFY
-from .metadata import PROPOSALS_KEY, SELECTED_KEY, SOURCE_KEYS
-from .model import START, Instance
+from .metadata import metadata_of
+from .model import START, Instance, Proposal, Run
 from .records import write_json
 from .summary import Json
 from .tournament import LEFT
@@ -20,11 +20,8 @@ METADATA_FILE, LOG_FILE = "edit_metadata.json", "edit_log.json"
 def write_edit_records(loop: Loop, instances: Sequence[Instance]) -> Json:
     """Gives the log."""
     searches = {search.instance: search for search in loop.searches}
-    metadata: Json = {"output_dir_name": loop.out.name}
-    for instance in instances:
-        entry = _entry(instance, searches.get(instance))
-        metadata.setdefault(instance.category, {})[instance.id] = entry
-    write_json(loop.out / METADATA_FILE, metadata)
+    edited = tuple(_edited(searches[i]) if i in searches else i for i in instances)
+    write_json(loop.out / METADATA_FILE, metadata_of(Run(loop.out.name, edited)))
     write_json(loop.out / LOG_FILE, log := _log(loop))
     return log
 
@@ -36,12 +33,12 @@ def describe_edits(log: Json) -> str:
     decided = sum(verdicts.values()) - verdicts.get("none", 0)
     left = f" It picked left in {percent(verdicts.get(LEFT, 0) / decided)}." if decided else ""
     seconds = ", ".join(f"{step} {value:,.1f}" for step, value in log["seconds"].items())
+    judged = f"{decided:,} of {plural(sum(verdicts.values()), 'match', 'matches')}"
     everything = plural(len(tasks) + len(log["problems"]), "task")
     lines = [
         f"An edit was selected in {edited:,} of {everything}.",
         f"Changes: {_listed(log['changes'])}. Scripts: {_listed(log['drafts'])}.",
-        f"The judge, {log['judge_description']}, decided {decided:,} of"
-        f" {plural(sum(verdicts.values()), 'match', 'matches')}.{left}",
+        f"The judge, {log['judge_description']}, decided {judged}.{left}",
         f"{describe_usage(usage)} Spent on verifying: {percent(log['verify_share'])}.",
         f"Renders: {log['renders']:,}. Seconds: {seconds}.",
     ]
@@ -54,16 +51,11 @@ def _listed(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{kind.replace('_', ' ')} {n:,}" for kind, n in counts.items()) or "none"
 
 
-def _entry(instance: Instance, search: Search | None) -> Json:
+def _edited(search: Search) -> Instance:
     """Scripts that failed are listed too, so that the score counts them."""
-    if not (own := instance.sources):
-        return {}
-    drafts = [draft for each in search.rounds for draft in each.drafts] if search else []
-    return {
-        **dict(zip(SOURCE_KEYS, map(str, (own.blend, own.start, own.goal)), strict=True)),
-        PROPOSALS_KEY: [str(draft.script) for draft in drafts if draft.script],
-        SELECTED_KEY: search and str(search.current.script),
-    }
+    drafts = (draft for each in search.rounds for draft in each.drafts)
+    proposals = tuple(Proposal(draft.name, draft.script) for draft in drafts if draft.script)
+    return replace(search.instance, proposals=proposals, selected=search.current.name)
 
 
 def _log(loop: Loop) -> Json:

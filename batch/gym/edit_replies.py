@@ -37,8 +37,9 @@ def read_changes(reply: str) -> list[str]:
         for n, line in enumerate(lines)
         if (item := _ITEM.match(line))
     }
-    if not ranks:  # prose is one change, if it names a value
-        return [text.strip()] if re.search(r"\d", text) else []
+    if not ranks:  # prose is one change, if it has words and a value
+        has_words = len(re.findall(r"[^\W\d]+", text)) > 1
+        return [text.strip()] if has_words and re.search(r"\d", text) else []
     outermost = min(ranks.values())
     starts = [n for n, rank in ranks.items() if rank == outermost]
     items = ("\n".join(lines[a:b]) for a, b in zip(starts, [*starts[1:], None], strict=True))

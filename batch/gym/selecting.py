@@ -1,13 +1,13 @@
 """Picks one script from each instance's pool, at each of several `k`."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field, replace
+from functools import partial
 
-from ..progress import progress
 from .chat import Chat
 from .judges import Contest, Entrant, Judge, OracleJudge
 from .model import START, Instance, Run
+from .parallel import in_parallel
 from .scoring import shoot_instances
 from .studio import Studio
 from .tournament import Played
@@ -110,12 +110,4 @@ def judge_pools(
         for k in rules.ks:
             pool.played[k] = judge.decide(contest, k, rules.seed, rules.cache_pairs, keep)
 
-    threads = ThreadPoolExecutor(at_once)
-    try:
-        futures = [threads.submit(decide, *each) for each in waiting]
-        for future in progress(as_completed(futures), len(futures), "Tournaments"):
-            future.result()
-    finally:
-        if chat:
-            chat.stop()
-        threads.shutdown(cancel_futures=True)
+    in_parallel([partial(decide, *each) for each in waiting], at_once, "Tournaments", chat)
