@@ -12,6 +12,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -81,6 +82,7 @@ def run(function: Callable[[Any], Any], job: Any) -> Ending:
 
 def run_in_copy(function: Callable[[Any], Any], job: Any) -> Ending:
     """Runs the job in a fork, so that this process stays as it was."""
+    _prepare_copies()
     folder = tempfile.mkdtemp()
     answer = Path(folder, "answer")
     # Blender's threads are idle here. The copy has none of them, and does their work itself.
@@ -101,6 +103,13 @@ def run_in_copy(function: Callable[[Any], Any], job: Any) -> Ending:
     ending = pickle.loads(answer.read_bytes()) if answer.exists() and not code else died(code)
     shutil.rmtree(folder, ignore_errors=True)
     return ending
+
+
+@cache
+def _prepare_copies() -> None:
+    """Does once what each copy that renders would do again: a third of a small render's time."""
+    import_module(".gym.stage", __package__)
+    import_module("..compare.rendering", __package__).load_view_transform()
 
 
 def _end_orphans() -> None:

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from types import ModuleType
 
@@ -40,17 +40,21 @@ def may_need_default_objects(error: str) -> bool:
 
 
 @contextmanager
-def renders_skipped() -> Iterator[None]:
-    """Only the scene is judged, and without a GPU a closing render would use up the time limit."""
+def operators_skipped(group: str, *names: str) -> Iterator[None]:
     import bpy
 
-    operators = bpy.ops.render  # made anew at each use, so Blender's own stays as it is
-    vars(operators).update(dict.fromkeys(("render", "opengl"), lambda *_, **__: {"FINISHED"}))
-    vars(bpy.ops)["render"] = operators
+    operators = getattr(bpy.ops, group)  # made anew at each use, so Blender's own stays as it is
+    vars(operators).update(dict.fromkeys(names, lambda *_, **__: {"FINISHED"}))
+    vars(bpy.ops)[group] = operators
     try:
         yield
     finally:
-        vars(bpy.ops).pop("render", None)
+        vars(bpy.ops).pop(group, None)
+
+
+def renders_skipped() -> AbstractContextManager[None]:
+    """Only the scene is judged, and without a GPU a closing render would use up the time limit."""
+    return operators_skipped("render", "render", "opengl")
 
 
 def run_script(path: StrPath, **given: object) -> str | None:

@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from ..common.errors import SceneCheckError
+from .numbers import whole
 
 if TYPE_CHECKING:
     from ..batch.workers import Workers
@@ -17,7 +18,8 @@ def add_worker_arguments(
     parser: argparse.ArgumentParser, timeout: float, jobs: str = "one per core"
 ) -> None:
     add = parser.add_argument_group("workers").add_argument
-    add("--jobs", type=job_count, metavar="N", help=f"Blender processes (default: {jobs})")
+    hint = f"Blender processes (default: {jobs})"
+    add("--jobs", type=whole(1, MOST_JOBS), metavar="N", help=hint)
     hint = f"the time limit for each file (default {timeout:g})"
     add("--timeout", type=seconds, default=timeout, metavar="S", help=hint)
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, which shares the files")
@@ -35,12 +37,6 @@ def workers_from(options: argparse.Namespace, hidden_variables: tuple[str, ...] 
     if options.jobs and options.scheduler is not None:
         raise SceneCheckError("--jobs can't go with --scheduler: each Dask thread runs one job")
     return open_workers(options.jobs, options.scheduler, hidden_variables, options.verbose)
-
-
-def job_count(text: str) -> int:
-    if not (text.strip().isdecimal() and 1 <= int(text) <= MOST_JOBS):
-        raise argparse.ArgumentTypeError(f'expected 1 to {MOST_JOBS}, found "{text}"')
-    return int(text)
 
 
 def seconds(text: str) -> float:

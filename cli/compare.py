@@ -21,6 +21,7 @@ from ..compare.result import OF_VIEWS, Comparison
 from ..compare.views import DEVICES, LARGEST_SIDE, MOST_SAMPLES, SMALLEST_SIDE, Resolution
 from ..scene.formats import FORMAT_NAMES, cannot_open, is_scene_name, scene_format
 from ..task.model import Goal
+from .numbers import whole
 from .paths import is_standard_output, require_writable
 from .session import blender_session
 from .terminal import padded, printable, show, width
@@ -40,7 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--hidden", action="append", default=[], metavar="VIEW", help=hint)
     hint = "compare one material, on three shapes under three lights (default: the main one)"
     add("--material", nargs="?", const="", metavar="NAME", help=hint)
-    add("--samples", type=sample_count, metavar="N", help="Cycles samples (default: the goal's)")
+    hint = "Cycles samples (default: the goal's)"
+    add("--samples", type=whole(1, MOST_SAMPLES), metavar="N", help=hint)
     hint = "the longer side, or WIDTHxHEIGHT (default: the goal's)"
     add("--resolution", type=resolution, metavar="N", help=hint)
     add("--device", type=str.upper, choices=DEVICES, default="CPU", help="Cycles' device")
@@ -63,13 +65,14 @@ def run(options: argparse.Namespace) -> int:
             sides = options.candidate, options.goal, options.material
             found = compare_materials(*sides, views, Path(scratch), out, options.device)
         elif kinds[0] == "scene":
-            from ..compare.scenes import compare_scene
+            from ..compare.scenes import compare_scene, is_bare_model
             from ..scene.opening import open_scene
 
             scene, images = (options.goal, ()) if kinds[1] == "scene" else (None, (options.goal,))
             goal = Goal(scene, images, None, hidden, options.samples, options.resolution)
             opener = partial(open_scene, options.candidate)
-            found = finish(compare_scene(opener, goal, Path(scratch), out, options.device))
+            studio = bool(scene) and is_bare_model(options.candidate)
+            found = finish(compare_scene(opener, goal, Path(scratch), out, options.device, studio))
         else:
             found = compare_images(options.candidate, options.goal, hidden, out)
         found.add_n_clip(options.clip_model)
@@ -81,20 +84,10 @@ def run(options: argparse.Namespace) -> int:
     return 0 if all(view.goal and view.current for view in found.views) else 1
 
 
-def sample_count(text: str) -> int:
-    return _whole_number(text, 1, MOST_SAMPLES)
-
-
 def resolution(text: str) -> Resolution:
     first, by, second = text.lower().replace("×", "x").partition("x")
-    side = partial(_whole_number, least=SMALLEST_SIDE, most=LARGEST_SIDE)
+    side = whole(SMALLEST_SIDE, LARGEST_SIDE)
     return (side(first), side(second)) if by else side(first)
-
-
-def _whole_number(text: str, least: int, most: int) -> int:
-    if not (text.strip().isdecimal() and len(text) < 20 and least <= int(text) <= most):
-        raise argparse.ArgumentTypeError(f'expected {least} to {most}, found "{text}"')
-    return int(text)
 
 
 def _kind(path: str) -> str:
@@ -167,6 +160,8 @@ def _lines(found: Comparison) -> Iterator[str]:
         rows += [(e.object or "(missing)", e.goal or "(none)", _number(e.cd)) for e in off]
         more = [(f"{len(off) - OBJECTS_SHOWN:,} more", "", "")] if off[OBJECTS_SHOWN:] else []
         yield from _columns(rows[: OBJECTS_SHOWN + 1] + more)
+    if found.settings.get("standard_light"):
+        yield "One side has no lamp or world, so both are under a standard light"
     if found.cd is not None:
         count = found.settings["cd_samples"]
         yield f"Chamfer distance: {_number(found.cd)} m², on {count:,} points a scene"

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from ..common.errors import SceneCheckError
 from ..common.text import some
 from .batch_options import require_batch
-from .gym_options import add_studio_arguments, whole
+from .gym_options import add_studio_arguments
 from .model_options import MOST_K, add_judge_arguments, add_model_arguments, open_loop
+from .numbers import whole
 from .paths import absolute_path, require_writable
 from .terminal import printable, show, warn
 

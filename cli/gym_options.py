@@ -2,13 +2,14 @@
 
 import argparse
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from ..common.store import make_folder
 from ..compare.views import DEVICES, LARGEST_SIDE, MOST_SAMPLES, SMALLEST_SIDE
 from .batch_options import add_worker_arguments, workers_from
+from .numbers import whole
 from .paths import absolute_path
 from .terminal import warn
 
@@ -56,12 +57,3 @@ def open_studio(
     except KeyboardInterrupt:
         warn("stopped; the same command resumes")
         raise
-
-
-def whole(least: int, most: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not (text.strip().isdecimal() and least <= float(text) <= most):
-            raise argparse.ArgumentTypeError(f'expected {least} to {most}, found "{text}"')
-        return int(text)
-
-    return parse

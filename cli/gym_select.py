@@ -7,9 +7,10 @@ import sys
 
 from ..common.errors import SceneCheckError
 from .batch_options import require_batch
-from .gym_options import add_studio_arguments, whole
+from .gym_options import add_studio_arguments
 from .gym_score import add_run_arguments, read_run
 from .model_options import MOST_K, add_judge_arguments, add_model_arguments, open_loop
+from .numbers import whole
 from .paths import require_writable
 from .terminal import printable, show, warn
 

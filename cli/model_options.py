@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 
 from ..common.errors import SceneCheckError
 from .batch_options import seconds
-from .gym_options import open_studio, whole
+from .gym_options import open_studio
+from .numbers import whole
 from .paths import absolute_path
 
 if TYPE_CHECKING:

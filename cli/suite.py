@@ -6,7 +6,8 @@ import sys
 
 from ..common.errors import SceneCheckError
 from ..task.tiers import TIERS
-from .batch_options import add_worker_arguments, job_count, require_batch, seconds, workers_from
+from .batch_options import MOST_JOBS, add_worker_arguments, require_batch, seconds, workers_from
+from .numbers import whole
 from .paths import absolute_path, require_writable
 from .terminal import printable, show, warn
 from .thresholds import add_threshold_arguments, thresholds_from
@@ -29,7 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--agent", metavar="COMMAND", help=hint)
     hint = f"its time limit for each task (default {AGENT_TIMEOUT})"
     add("--agent-timeout", type=seconds, default=AGENT_TIMEOUT, metavar="S", help=hint)
-    add("--agent-jobs", type=job_count, default=1, metavar="N", help="how many at once (default 1)")
+    hint = "how many at once (default 1)"
+    add("--agent-jobs", type=whole(1, MOST_JOBS), default=1, metavar="N", help=hint)
     add_worker_arguments(parser, TIMEOUT)
     add_threshold_arguments(parser)
 

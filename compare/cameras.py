@@ -20,6 +20,7 @@ DIRECTIONS = {
     "Left": (-0.95, -0.15, 0.25),
 }
 _LENS, _SENSOR = 50.0, 36.0
+_MARGIN = 1.15
 _WITH_EXTENT = "MESH", "CURVES", "POINTCLOUD", "VOLUME"
 
 
@@ -56,7 +57,7 @@ def view_from(camera: Any, number: int = 1) -> View:
 def framed_views(size: tuple[int, int]) -> list[View]:
     """Three views from around the scene, each of which shows all of it."""
     low, high = _bounds()
-    radius = max((high - low).length / 2, 1e-4)
+    radius = max((high - low).length / 2, 1e-4) * _MARGIN
     distance = radius / math.sin(math.atan(_SENSOR / 2 / _LENS * min(size) / max(size)))
     lens = {"lens": _LENS, "sensor_width": _SENSOR}
     lens |= {"clip_start": distance / 100, "clip_end": distance * 100}
@@ -72,6 +73,11 @@ def framed_views(size: tuple[int, int]) -> list[View]:
 def has_lamps() -> bool:
     with rendered_instances() as instances:
         return any(instance.object.type == "LIGHT" for _, instance in instances)
+
+
+def is_unlit() -> bool:
+    scene: Any = bpy.context.scene
+    return scene.world is None and not has_lamps()
 
 
 def _bounds() -> tuple[Vector, Vector]:

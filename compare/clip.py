@@ -73,7 +73,9 @@ def _embed(network: Any, processor: Any, paths: Sequence[str]) -> Array:
     images = []
     for path in paths:
         with Image.open(path) as image:
-            images.append(image.convert("RGB"))
+            is_deep_grey = image.mode.startswith("I")  # converting would clip its 16 bits to white
+            plain = Image.fromarray(np.rint(np.asarray(image) / 257)) if is_deep_grey else image
+            images.append(plain.convert("RGB"))
     pixels = processor(images=images, return_tensors="pt")["pixel_values"]
     with torch.inference_mode():
         pooled = network.vision_model(pixel_values=pixels).pooler_output

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Generator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import bpy
@@ -14,13 +14,14 @@ import bpy
 from ..common.store import Store, digest, file_digest, make_folder
 from ..scene.formats import files_named_in, scene_format
 from ..scene.opening import open_scene
+from ..task.model import Goal
 from .rendering import read_views, render_each
 from .sampling import sample_surfaces
-from .views import Resolution, Views
+from .surfaces import SURFACES_FILE
+from .views import Views
 
 CACHE_VARIABLE = "SCENECHECK_CACHE"
 CACHE_BYTES = 2**30
-SURFACES_FILE = "surfaces.npz"
 
 
 @dataclass(frozen=True)
@@ -33,17 +34,19 @@ class RenderedGoal:
 
 
 def rendered_goal(
-    scene: str, samples: int | None, resolution: Resolution | None, device: str, spare: Path
+    scene: str, goal: Goal, studio: bool, device: str, spare: Path
 ) -> Generator[float, None, RenderedGoal]:
     """Yields the share done. It may replace the open scene.
 
-    `spare` is used where the cache can't be written.
+    `studio` asks for the standard light even if the scene has its own. `spare` is used where the
+    cache can't be written.
     """
     scene_format(scene)
     scene, root = os.path.abspath(scene), _cache_folder() or spare
     # Its folder counts, since the same bytes elsewhere would read other textures.
     content = file_digest(scene), os.path.dirname(scene)
-    key = digest(content, samples, resolution, device, bpy.app.version_string, _code_digest())
+    quality = goal.samples, goal.resolution
+    key = digest(content, quality, studio, device, bpy.app.version_string, _code_digest())
     folder = make_folder(root / key)
     os.utime(folder)
     store = Store(folder)
@@ -51,7 +54,8 @@ def rendered_goal(
         return RenderedGoal(Views.from_json(known["views"]), folder, known["files"])
     yield 0
     open_scene(scene)
-    views, files = read_views(samples, resolution), sorted({scene, *_needed_by(scene)})
+    views, files = read_views(*quality), sorted({scene, *_needed_by(scene)})
+    views = replace(views, studio=views.studio or studio)
     made = [folder / SURFACES_FILE]
     sample_surfaces().save(made[0])
     for path in render_each(views, folder, device):

@@ -17,11 +17,14 @@ from ..common.text import Text
 from ..scene.formats import cannot_open
 from .views import LARGEST_SIDE
 
+_JPEG_START, _JPEG_END = b"\xff\xd8\xff", b"\xff\xd9"
+
 
 def read_image(path: StrPath) -> NDArray[np.uint8]:
     """The values as stored: no colour management, and alpha dropped."""
     try:
-        open(path, "rb").close()
+        if _is_cut_jpeg(path):
+            raise _no_image(path)
         loaded = bpy.data.images.load(os.path.abspath(path))
     except OSError as error:
         raise cannot_open(path, error.strerror) from None
@@ -51,6 +54,14 @@ def write_image(path: StrPath, rgb: NDArray[np.uint8]) -> None:
         image.filepath_raw, image.file_format = os.path.join(folder, "image.png"), "PNG"
         image.save()
         write_bytes(path, Path(image.filepath_raw).read_bytes())
+
+
+def _is_cut_jpeg(path: StrPath) -> bool:
+    """Blender would fill in the rest with grey. It and its thumbnail each need an end mark."""
+    with open(path, "rb") as file:
+        return file.read(3) == _JPEG_START and (
+            (rest := file.read()).count(_JPEG_END) <= rest.count(_JPEG_START)
+        )
 
 
 def _no_image(path: StrPath) -> SceneCheckError:

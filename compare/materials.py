@@ -53,9 +53,8 @@ def compare_materials(
     ]
     for view in found:
         measure(view, out)
-    settings = {"samples": views.samples, "resolution": list(views.size), "frame": views.frame}
     reasons: Any = {"cd": Text("both materials are on the same shapes")}
-    return Comparison(found, settings=settings | names, reasons=reasons)
+    return Comparison(found, settings=views.summary() | names, reasons=reasons)
 
 
 def _materials(path: str) -> dict[str, Any]:

@@ -26,8 +26,9 @@ def _leaves(points: Array) -> Array:
     levels = ((len(points) - 1) // _LEAF).bit_length()
     size = -(-len(points) // 2**levels) * 2**levels
     order = (np.arange(size) * len(points) // size)[None]
+    axes = np.ascontiguousarray(points.T)
     for _ in range(levels):
-        cells = points.T[:, order]
+        cells = axes.take(order, axis=1)
         along = cells[np.ptp(cells, axis=2).argmax(axis=0), np.arange(len(order))]
         halves = np.argpartition(along, order.shape[1] // 2, axis=1)
         order = np.take_along_axis(order, halves, axis=1).reshape(2 * len(order), -1)

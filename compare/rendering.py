@@ -4,6 +4,7 @@ Renders are made in a temporary copy of the scene, so the scene's own settings a
 """
 
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,12 +18,14 @@ from ..common.files import StrPath
 from ..common.store import make_folder
 from ..common.text import Text
 from ..scene.units import metres_per_unit
-from .cameras import camera_views, framed_views, has_lamps
+from .cameras import camera_views, framed_views, is_unlit
 from .contents import switch
 from .settings import apply, scene_settings
 from .views import Resolution, Settings, View, Views
 
 _NAME = "Scene Check"
+_FRAMED_SIZE = 512, 512
+"""A goal with no camera never chose its resolution."""
 _SUNS = (3.0, (0.7, 0.2, 0.3)), (1.5, (1.2, 0, 3.8))
 """Strength and rotation: one from the front, and one for the sides that it leaves dark."""
 _ALWAYS: Settings = {
@@ -56,14 +59,16 @@ def read_views(samples: int | None = None, resolution: Resolution | None = None)
     )
     # A scene made for EEVEE never chose the 4,096 samples that Cycles starts with.
     own = scene.cycles.samples if render.engine == "CYCLES" else scene.eevee.taa_render_samples
-    wanted = Views((), (width, height), own).with_options(samples, resolution)
+    cameras = camera_views()
+    size = (width, height) if cameras else _FRAMED_SIZE
+    wanted = Views((), size, own).with_options(samples, resolution)
     return Views(
-        views=tuple(camera_views() or framed_views(wanted.size)),
+        views=tuple(cameras or framed_views(wanted.size)),
         size=wanted.size,
         samples=wanted.samples,
         frame=scene.frame_current,
         unit=metres_per_unit(scene),
-        studio=scene.world is None and not has_lamps(),
+        studio=is_unlit(),
         settings=scene_settings(scene),
     )
 
@@ -106,6 +111,14 @@ def render_view(views: Views, view: View, path: StrPath, device: str = "CPU") ->
             reason = str(error).strip().removeprefix("Error: ")
             text = Text("Can't render {view}: {reason}", view=view.name, reason=reason)
             raise SceneCheckError(text) from None
+
+
+def load_view_transform() -> None:
+    """Blender reads its colour tables when it first saves a render, and keeps them."""
+    images = bpy.data.images
+    with ExitStack() as undo, tempfile.TemporaryDirectory() as folder:
+        pixel = temporary(undo, images, images.new(_NAME, 1, 1, float_buffer=True))
+        pixel.save_render(os.path.join(folder, "pixel.png"))
 
 
 def temporary(undo: ExitStack, collection: Any, block: Any) -> Any:

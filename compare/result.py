@@ -53,10 +53,11 @@ class Comparison:
             text = Text("The candidate has no picture for {views}", views=some(lacking))
             self.reasons |= dict.fromkeys(OF_VIEWS, text)
 
-    def group(self, hidden: bool) -> list[ViewDistance]:
-        return [view for view in self.views if view.hidden == hidden]
+    def group(self, hidden: bool | None) -> list[ViewDistance]:
+        """None stands for all views."""
+        return [view for view in self.views if hidden in (view.hidden, None)]
 
-    def mean(self, distance: str, hidden: bool = False) -> float | None:
+    def mean(self, distance: str, hidden: bool | None = False) -> float | None:
         """Of `pl` or `n_clip`. Leaving a view out must not improve it, so then there is none."""
         values = [getattr(view, distance) for view in self.group(hidden) if view.goal]
         return fmean(values) if values and None not in values else None
@@ -78,6 +79,7 @@ class Comparison:
         return shown | {
             "cd": self.cd,
             "hidden": hidden if hidden["views"] else None,
+            "all_views": {distance: self.mean(distance, None) for distance in OF_VIEWS},
             "objects": [asdict(each) for each in self.objects],
             "settings": self.settings,
             "reasons": {distance: str(reason) for distance, reason in self.reasons.items()},

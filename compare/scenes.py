@@ -7,16 +7,18 @@ from pathlib import Path
 from ..common.errors import SceneCheckError
 from ..common.steps import relayed
 from ..common.text import Text
+from ..scene.formats import scene_format
 from ..scene.opening import open_scene
 from ..task.model import Goal
+from .cameras import is_unlit
 from .distances import chamfer, object_distances
-from .goals import SURFACES_FILE, rendered_goal
+from .goals import rendered_goal
 from .images import read_image
 from .pictures import NO_SURFACES, goal_images, measure
 from .rendering import read_views, render_each
 from .result import Comparison, ViewDistance
 from .sampling import sample_surfaces
-from .surfaces import OBJECT_SAMPLES, SAMPLES, Surfaces
+from .surfaces import OBJECT_SAMPLES, SAMPLES, SURFACES_FILE, Surfaces
 from .views import Views, chosen
 
 Step = tuple[Text, float]
@@ -27,11 +29,19 @@ _MEASURING = Text("Measuring the distances")
 
 
 def compare_scene(
-    open_candidate: Callable[[], None], goal: Goal, scratch: Path, out: Path | None, device: str
+    open_candidate: Callable[[], None],
+    goal: Goal,
+    scratch: Path,
+    out: Path | None,
+    device: str,
+    studio: bool = False,
 ) -> Generator[Step, None, Comparison]:
-    """All but N-CLIP. The pictures go to `out`; without it they last as long as `scratch`."""
+    """All but N-CLIP. The pictures go to `out`; without it they last as long as `scratch`.
+
+    With `studio`, the standard light replaces even that of a goal scene which has its own.
+    """
     if goal.scene:
-        steps = rendered_goal(goal.scene, goal.samples, goal.resolution, device, scratch)
+        steps = rendered_goal(goal.scene, goal, studio, device, scratch)
         known = yield from relayed(steps, lambda share: (_GOAL, 0.45 * share))
         views, files = known.views.hiding(goal.hidden), known.files
         pictures = {view.name: str(known.folder / view.file) for view in views.views}
@@ -48,13 +58,21 @@ def compare_scene(
         measure(found[-1], out)
         yield _CURRENT, 0.45 + 0.5 * len(found) / len(views.views)
     yield _MEASURING, 0.95
-    settings = {"samples": views.samples, "resolution": list(views.size), "frame": views.frame}
+    settings = views.summary() | {"standard_light": views.studio}
     comparison = Comparison(found, settings=settings, files=files)
     if wanted:
         _add_chamfer(comparison, sample_surfaces(views.frame), wanted)
     else:
         comparison.reasons["cd"] = NO_SURFACES
     return comparison
+
+
+def is_bare_model(path: str) -> bool:
+    """Whether it is an export with no light, as any OBJ is, which would render black."""
+    if scene_format(path) == ".blend":
+        return False
+    open_scene(path)
+    return is_unlit()
 
 
 def _add_chamfer(comparison: Comparison, current: Surfaces, goal: Surfaces) -> None:

@@ -43,13 +43,21 @@ def apply(block: Any, settings: Settings) -> None:
         if (owner := _owner(block, path)) is None:
             continue
         plain = {name: value for name, value in values.items() if name != "curves"}
-        # Twice: a look can be chosen only after its view transform.
-        for name, value in [*plain.items()] * 2:
-            with suppress(AttributeError, TypeError):
-                if _value(owner, name) != value:
-                    setattr(owner, name, value)
+        if _set_all(owner, plain):
+            _set_all(owner, plain)  # a look can be chosen only after its view transform
         if path == _CURVES:
             _set_curves(owner, values["curves"])
+
+
+def _set_all(owner: Any, values: dict[str, Any]) -> bool:
+    """Whether any was changed."""
+    changed = False
+    for name, value in values.items():
+        with suppress(AttributeError, TypeError):
+            if _value(owner, name) != value:
+                setattr(owner, name, value)
+                changed = True
+    return changed
 
 
 def _owner(block: Any, path: str) -> Any:

@@ -13,6 +13,7 @@ from ..common.files import StrPath, write_bytes
 
 SAMPLES = 20_000
 OBJECT_SAMPLES = 512
+SURFACES_FILE = "surfaces.npz"
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ class Views:
     unit: float = 1.0
     """Metres in one of the goal's Blender units."""
     studio: bool = False
-    """The goal has no light, so a standard one replaces the lamps and the world on both sides."""
+    """For want of light, a standard one replaces the lamps and the world on both sides."""
     settings: Settings = field(default_factory=dict)
 
     def with_options(
@@ -63,6 +63,9 @@ class Views:
     def hiding(self, names: Collection[str | int]) -> Views:
         marked = chosen({view.name: view.camera for view in self.views}, names)
         return replace(self, views=tuple(replace(v, hidden=v.name in marked) for v in self.views))
+
+    def summary(self) -> dict[str, Any]:
+        return {"samples": self.samples, "resolution": list(self.size), "frame": self.frame}
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

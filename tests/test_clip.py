@@ -57,6 +57,14 @@ def test_it_is_one_minus_the_cosine_of_the_model_s_own_embeddings(tiny, pictures
 
 
 @pytest.mark.clip
+def test_sixteen_bits_of_grey_look_as_eight_do(tiny, tmp_path):
+    grey = np.random.default_rng(0).integers(0, 256, (9, 9), np.uint8)
+    Image.fromarray(grey).save(tmp_path / "8.png")
+    Image.fromarray(grey * np.uint16(257)).save(tmp_path / "16.png")
+    assert clip.n_clip([(tmp_path / "8.png", tmp_path / "16.png")], tiny[0]).values == [0]
+
+
+@pytest.mark.clip
 def test_a_model_that_is_missing_damaged_or_half_there_gives_no_value(tiny, pictures, tmp_path):
     _, network, processor = tiny
     text_only = {key: value for key, value in network.state_dict().items() if "text" in key}

@@ -53,6 +53,7 @@ def test_two_scenes(compare, scenes):
     code, printed, found = compare("moved.blend goal.blend --hidden Camera3 --out pictures")
     (shown,), (hidden,) = found["views"], found["hidden"]["views"]
     assert found["pl"] == shown["pl"] > 0 and found["hidden"]["pl"] == hidden["pl"] != shown["pl"]
+    assert found["all_views"]["pl"] == pytest.approx((shown["pl"] + hidden["pl"]) / 2)
     assert [(each["object"], each["cd"] > 0) for each in found["objects"]] == [
         ("Crate", True),
         ("Floor", False),
@@ -61,6 +62,18 @@ def test_two_scenes(compare, scenes):
     assert len(list(Path("pictures").glob("*/render[13].png"))) == 6
     assert compare("pictures/current pictures/goal --hidden 3")[2]["pl"] == found["pl"]
     assert compare("moved.blend pictures/goal --hidden 3")[2]["pl"] == found["pl"]
+
+
+def test_an_export_that_holds_no_light_is_lit_as_its_goal_is(compare, tmp_path):
+    room()
+    save(tmp_path / "goal.blend")
+    bpy.ops.wm.obj_export(filepath=str(tmp_path / "same.obj"), export_materials=False)
+    bpy.data.objects.remove(bpy.data.objects["Lamp"])
+    save(tmp_path / "dark.blend")
+    _, printed, found = compare("same.obj goal.blend")
+    assert found["pl"] < 1e-4 and found["cd"] < 1e-9 and "standard light" in printed
+    found = compare("dark.blend goal.blend")[2]
+    assert found["pl"] > 0.01 and not found["settings"]["standard_light"]
 
 
 def test_the_goal_is_rendered_again_only_when_something_in_it_changes(compare, monkeypatch):
@@ -119,6 +132,8 @@ def test_a_view_missing_on_one_side_is_named_and_improves_no_mean(compare):
     [
         ("a.png wide.png", "a.png is 8 × 8 and wide.png is 16 × 8"),
         ("a.png junk.png", "not an image"),
+        ("cut.jpg whole.jpg", "cut.jpg: it is not an image, or it is damaged"),
+        ("whole.jpg cut.jpg", "cut.jpg: it is not an image, or it is damaged"),
         ("a.png nowhere.png", "no such file"),
         ("a.png out/goal", "two images or two folders"),
         ("out out", "no image in out"),
@@ -133,6 +148,8 @@ def test_bad_input_names_its_cause(compare, line, cause):
     grey("a.png", 0)
     grey("out/goal/a.png", 0)
     grey("wide.png", 0, (16, 8))
+    grey("whole.jpg", 9)
+    Path("cut.jpg").write_bytes(Path("whole.jpg").read_bytes()[:-4])
     for name in "junk.png", "junk.blend":
         Path(name).write_text("junk")
     code, printed, found = compare(line)

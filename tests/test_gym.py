@@ -7,14 +7,17 @@ import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
+import bpy
 import numpy as np
 import psutil
 import pytest
+from goal_scenes import save
 from make_gym import TASKS, make_gym
 from PIL import Image
+from scenes import block
 
 from scenecheck import SceneCheckError
-from scenecheck.batch.gym import measuring
+from scenecheck.batch.gym import measuring, stage
 from scenecheck.batch.gym.studio import Shot
 from scenecheck.cli.main import main
 from scenecheck.compare.views import View, Views
@@ -32,7 +35,14 @@ bpy.data.objects["Camera3"].data.lens = 10
 scene.render.resolution_x, scene.view_settings.exposure = 99, 3
 scene.render.film_transparent = True
 bpy.app.handlers.render_pre.append(lambda s, *_: setattr(s.camera.data, "lens", 5))
+scene.unit_settings.scale_length = 0.01
+box = bpy.data.objects["Box"]
+box.keyframe_insert("location")
+box.location.z = 7  # not keyed, so no render shows it
 bpy.ops.wm.save_mainfile()
+scene.camera = None
+bpy.ops.render.render(write_still=True)
+bpy.ops.object, bpy.ops.render, bpy.context = None, None, None
 """
 HANG = "import time\ntime.sleep(600)"
 NOTE_PARENT = "assert __name__ == '__main__'\nopen({!r}, 'a').write(f'{{os.getppid()}} ')\n"
@@ -160,7 +170,18 @@ def test_it_says_when_start_was_best_and_gives_the_baseline(run):
 def test_a_candidate_cant_change_the_cameras_the_settings_or_the_data(run):
     scripts = run.tasks["../x"]["scripts"]
     assert scripts["cheat"]["pl"] == scripts["start"]["pl"] > 0
+    assert scripts["cheat"]["cd"] == scripts["start"]["cd"] > 0
     assert run.blend_is_intact
+
+
+def test_a_dark_goal_stays_dark(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(stage, "_run_edit", lambda _: (None, []))
+    block("Crate")
+    bpy.context.scene.render.engine, bpy.context.scene.cycles.use_denoising = "CYCLES", False
+    order = {"blend": save(tmp_path / "dark.blend"), "script": "", "views": None, "device": "CPU"}
+    stage.carry_out(order | {"samples": 1, "resolution": 8}, str(tmp_path))
+    assert np.asarray(Image.open(tmp_path / "render1.png")).max() <= 1
 
 
 def test_both_sides_have_one_seed(run):

@@ -5,7 +5,6 @@ from pathlib import Path
 
 CATEGORIES = "blendshape", "geometry", "lighting", "material", "placement"
 START, GOAL = "start", "goal"
-SURFACES_FILE = "surfaces.npz"
 
 
 @dataclass(frozen=True)

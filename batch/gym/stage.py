@@ -7,6 +7,9 @@ import json
 import os
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +18,10 @@ import bpy
 from ...common.errors import SceneCheckError
 from ...compare.rendering import read_views, render_views
 from ...compare.sampling import sample_surfaces
+from ...compare.surfaces import SURFACES_FILE
 from ...compare.views import Views
 from ...scene.opening import open_scene
-from ..scripts import run_script
-from .model import SURFACES_FILE
+from ..scripts import operators_skipped, renders_skipped, run_script
 
 Json = dict[str, Any]
 
@@ -34,14 +37,11 @@ def carry_out(order: Json, folder: str) -> Json:
         open_scene(order["blend"])
     except SceneCheckError as error:
         return {"failure": "unreadable", "detail": str(error)}
-    problem, imported = run_edit(order["script"])
+    problem, imported = _run_edit(order["script"])
     needs = sorted({*imported, *bpy.utils.blend_paths(absolute=True)})
     if problem:
         return {"failure": "script_error", "detail": problem, "files": needs}
-    if order["views"]:
-        views = Views.from_json(order["views"])
-    else:
-        views = read_views(order["samples"], (order["resolution"], order["resolution"]))
+    views = _settled_views(order)
     render_views(views, folder, order["device"])
     sample_surfaces(views.frame).save(Path(folder, SURFACES_FILE))
     return {"files": needs} | ({} if order["views"] else {"views": views.to_json()})
@@ -56,28 +56,40 @@ def serve(folder: str) -> None:
     Path(folder, "answer.json").write_text(json.dumps(answer))
 
 
-def run_edit(script: str) -> tuple[str | None, list[str]]:
+def _run_edit(script: str) -> tuple[str | None, list[str]]:
     """The script's error, and the files of the modules that it imported."""
-    lists = [getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers)]
-    handlers = [(own, list(own)) for own in lists if isinstance(own, list)]
     known = set(sys.modules)
-    operators: Any = bpy.ops
-    operators.wm = _WithoutSaving(operators.wm)
-    problem = run_script(script, bpy=bpy, os=os, sys=sys)
-    # A handler that the script left would run after the goal's cameras and settings are applied.
-    for own, before in handlers:
-        own[:] = before
+    # Models often end a script by saving, which would overwrite a file that tasks share.
+    saving = operators_skipped("wm", "save_mainfile", "save_as_mainfile", "quit_blender")
+    with _hooks_undone(), saving, renders_skipped():
+        problem = run_script(script, bpy=bpy, os=os, sys=sys)
     files = (getattr(sys.modules[name], "__file__", None) for name in set(sys.modules) - known)
     return problem, [file for file in files if isinstance(file, str)]
 
 
-class _WithoutSaving:
-    """Models often end a script by saving, which would overwrite a file that tasks share."""
+@contextmanager
+def _hooks_undone() -> Iterator[None]:
+    """A handler or a stand-in that a script left would act after the goal's views are applied."""
+    lists = [getattr(bpy.app.handlers, name) for name in dir(bpy.app.handlers)]
+    handlers = [(own, list(own)) for own in lists if isinstance(own, list)]
+    modules = [(vars(module), dict(vars(module))) for module in (bpy, bpy.ops)]
+    yield
+    for own, before in handlers:
+        own[:] = before
+    for names, originals in modules:
+        names.clear()
+        names.update(originals)
 
-    def __init__(self, operators: Any) -> None:
-        self._operators = operators
 
-    def __getattr__(self, name: str) -> Any:
-        if name in ("save_mainfile", "save_as_mainfile", "quit_blender"):
-            return lambda *_, **__: {"FINISHED"}
-        return getattr(self._operators, name)
+def _settled_views(order: Json) -> Views:
+    """Also puts the scene in the state that will be rendered, so that Chamfer sees that too."""
+    scene: Any = bpy.context.scene
+    if not order["views"]:
+        scene.frame_set(scene.frame_current)
+        # Light is among what is scored, so a dark goal stays dark.
+        return replace(read_views(order["samples"], (order["resolution"],) * 2), studio=False)
+    views = Views.from_json(order["views"])
+    scene.frame_set(views.frame)
+    # Both sides began as one file, so another unit only relabels the same coordinates.
+    scene.unit_settings.system, scene.unit_settings.scale_length = "METRIC", views.unit
+    return views

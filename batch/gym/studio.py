@@ -10,10 +10,11 @@ from typing import Any
 
 from ...common.errors import SceneCheckError
 from ...common.store import STORE_FOLDER, Store, digest
+from ...compare.surfaces import SURFACES_FILE
 from ...compare.views import Views
 from ..resuming import Answer, answers
 from ..workers import Workers, usable_cores
-from .model import SURFACES_FILE, Sources
+from .model import Sources
 from .program import carry_out_in
 
 _HEAVY_SAMPLES = 256 * 256 * 256
