@@ -176,7 +176,7 @@ def test_a_candidate_cant_change_the_cameras_the_settings_or_the_data(run):
 
 def test_a_dark_goal_stays_dark(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(stage, "_run_edit", lambda _: (None, []))
+    monkeypatch.setattr(stage, "run_edit", lambda _: (None, []))
     block("Crate")
     bpy.context.scene.render.engine, bpy.context.scene.cycles.use_denoising = "CYCLES", False
     order = {"blend": save(tmp_path / "dark.blend"), "script": "", "views": None, "device": "CPU"}

@@ -37,7 +37,7 @@ def carry_out(order: Json, folder: str) -> Json:
         open_scene(order["blend"])
     except SceneCheckError as error:
         return {"failure": "unreadable", "detail": str(error)}
-    problem, imported = _run_edit(order["script"])
+    problem, imported = run_edit(order["script"])
     needs = sorted({*imported, *bpy.utils.blend_paths(absolute=True)})
     if problem:
         return {"failure": "script_error", "detail": problem, "files": needs}
@@ -56,7 +56,7 @@ def serve(folder: str) -> None:
     Path(folder, "answer.json").write_text(json.dumps(answer))
 
 
-def _run_edit(script: str) -> tuple[str | None, list[str]]:
+def run_edit(script: str) -> tuple[str | None, list[str]]:
     """The script's error, and the files of the modules that it imported."""
     known = set(sys.modules)
     # Models often end a script by saving, which would overwrite a file that tasks share.
