@@ -96,4 +96,4 @@ def some(names: Sequence[object]) -> Phrase:
     shown = Series(names[:NAMES_SHOWN])
     if len(names) <= NAMES_SHOWN:
         return shown
-    return Text("{names} and {n} more", names=shown, n=len(names) - NAMES_SHOWN)
+    return Text("{names} and {n} more", names=shown, n=f"{len(names) - NAMES_SHOWN:,}")

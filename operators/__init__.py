@@ -18,6 +18,7 @@ from . import (
     showing,
     watch,
 )
+from .authoring import history
 
 CLASSES = (
     properties.SceneCheckSettings,
@@ -32,23 +33,26 @@ CLASSES = (
     export.SCENECHECK_OT_export_json,
     pick.SCENECHECK_OT_pick_task,
     select.SCENECHECK_OT_select,
+    *showing.CLASSES,
+    *fixing.CLASSES,
+    *authoring.CLASSES,
+    *goal.CLASSES,
 )
-FEATURES = (showing, fixing, authoring, goal)
 
 
 def register() -> None:
     for cls in CLASSES:
         bpy.utils.register_class(cls)
     properties.attach()
-    for feature in FEATURES:
-        feature.register()
+    showing.attach()
     watch.start()
 
 
 def unregister() -> None:
     watch.stop()
-    for feature in reversed(FEATURES):
-        feature.unregister()
+    goal.stop()
+    history.forget()
+    showing.detach()
     properties.detach()
     for cls in reversed(CLASSES):
         bpy.utils.unregister_class(cls)

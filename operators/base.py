@@ -30,9 +30,6 @@ class Action(bpy.types.Operator):
     evaluates = False
     """It may keep the window waiting, which the pointer then shows."""
 
-    is_clicked = False
-    """Somebody is at the window, so long work must not block it."""
-
     def run(self, context: Any) -> Phrase | None:
         """Do the work. What it returns goes to the status bar."""
         raise NotImplementedError
@@ -52,6 +49,17 @@ class Action(bpy.types.Operator):
         return {"FINISHED"}
 
 
+class LongAction(Action):
+    """An action that a script waits for, and a click doesn't."""
+
+    is_clicked = False
+    """Somebody is at the window, so long work must not block it."""
+
+    def invoke(self, context: Any, _event: Any) -> set[Any]:
+        self.is_clicked = True
+        return self.execute(context)
+
+
 class ResultAction(Action):
     """An action that needs an evaluation."""
 
@@ -61,3 +69,12 @@ class ResultAction(Action):
             cls.poll_message_set("Evaluate the scene first")
             return False
         return True
+
+
+def draw_question(operator: Any, context: Any, hint: Phrase, placeholder: str = "") -> None:
+    """A dialog that asks for the operator's `value`, ready to be typed in."""
+    field, below = operator.layout.row(), operator.layout.row()
+    field.activate_init = True
+    field.prop(operator, "value", text="", placeholder=placeholder)
+    below.active = False
+    below.label(text=hint.say(voice_of(context.scene)), translate=False)

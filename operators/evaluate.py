@@ -7,23 +7,19 @@ import bpy
 
 from ..common.text import Phrase, Text
 from . import runner, state
-from .base import Action
+from .base import Action, LongAction
 from .goal import waiting
 from .scope import chosen_scope
 from .sidebar import redraw
 
 
-class SCENECHECK_OT_evaluate(Action):
+class SCENECHECK_OT_evaluate(LongAction):
     bl_idname = "scenecheck.evaluate"
     bl_label = "Evaluate against task"
     bl_description = (
         "Check what would render against the task, and list each object's failures. "
         "Changes nothing in the scene"
     )
-
-    def invoke(self, context: Any, _event: Any) -> set[Any]:
-        self.is_clicked = True
-        return self.execute(context)
 
     def run(self, context: Any) -> Phrase | None:
         scene, scope = context.scene, chosen_scope(context)

@@ -10,7 +10,7 @@ from bpy.props import BoolProperty, StringProperty
 
 from ..common.errors import SceneCheckError
 from ..common.text import Phrase, Text
-from .base import ResultAction
+from .base import LongAction, ResultAction
 from .choice import task_file
 from .goal import waiting
 from .paths import RELATIVE, absolute
@@ -30,7 +30,7 @@ class _FileProperties:
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
 
 
-class _Export(ResultAction):
+class _Export(LongAction, ResultAction):
     extension = ""
 
     def write(self, report: "Report", path: str) -> None:

@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import authoring, failures, goal, goal_pictures, hierarchy, result, showing, task
+from . import entry, failures, goal, goal_pictures, hierarchy, result, showing, summary, task
 
 CLASSES = (
     task.SCENECHECK_PT_task,
@@ -11,21 +11,21 @@ CLASSES = (
     result.SCENECHECK_PT_result,
     failures.SCENECHECK_UL_failures,
     failures.SCENECHECK_PT_failures,
+    summary.SCENECHECK_PT_summary,
     hierarchy.SCENECHECK_UL_hierarchy,
     hierarchy.SCENECHECK_PT_hierarchy,
+    entry.SCENECHECK_MT_add_key,
+    entry.SCENECHECK_PT_entry,
 )
-FEATURES = (showing, authoring)
 
 
 def register() -> None:
     for cls in CLASSES:
         bpy.utils.register_class(cls)
-    for feature in FEATURES:
-        feature.register()
+    showing.register()
 
 
 def unregister() -> None:
-    for feature in reversed(FEATURES):
-        feature.unregister()
+    showing.unregister()
     for cls in reversed(CLASSES):
         bpy.utils.unregister_class(cls)

@@ -2,35 +2,20 @@
 
 from typing import Any
 
-import bpy
-
-from ..common.text import Text
+from ..common.text import counted
 from ..operators.authoring.history import history_of
 from ..operators.choice import settings_of
 from ..operators.news import is_about_scene
 from ..operators.rows import Row
 from ..operators.state import state_of
-from . import entry
 from .widgets import spoken
-
-CLASSES = (entry.SCENECHECK_MT_add_key, entry.SCENECHECK_PT_entry)
-
-
-def register() -> None:
-    for cls in CLASSES:
-        bpy.utils.register_class(cls)
-
-
-def unregister() -> None:
-    for cls in reversed(CLASSES):
-        bpy.utils.unregister_class(cls)
 
 
 def draw_for_row(layout: Any, context: Any, row: Row) -> None:
     findings = list(filter(is_about_scene, [row.finding] if row.finding else row.group))
     if not findings or any(finding.cause == "crash" for finding in findings):
         return
-    text = Text("Allow This") if len(findings) == 1 else Text("Allow All {n}", n=len(findings))
+    text = counted(len(findings), "Allow This", "Allow All {n}")
     layout.operator("scenecheck.allow", text=spoken(text), icon="CHECKMARK", translate=False)
 
 

@@ -9,7 +9,7 @@ from ..operators.state import state_of
 from . import authoring, fixing, showing
 from .lists import draw_obstacles
 from .widgets import dimmed, fact, label, paragraph
-from .wording import COUNTED, SEVERITY_ICONS, quantity
+from .wording import COUNTED, SEVERITY_ICONS, and_more, quantity
 
 if TYPE_CHECKING:
     from ..report.finding import Finding
@@ -24,7 +24,7 @@ def draw_details(box: Any, context: Any, row: Row) -> None:
         for finding in [row.finding] if row.finding else row.group[:MESSAGES_SHOWN]:
             paragraph(box, finding.text, SEVERITY_ICONS[finding.severity], boxed=True)
         if len(row.group) > MESSAGES_SHOWN:
-            dimmed(box, Text("and {n} more", n=len(row.group) - MESSAGES_SHOWN))
+            dimmed(box, and_more(len(row.group) - MESSAGES_SHOWN))
     for feature in fixing, showing, authoring:  # first, as a short window cuts off the rest
         feature.draw_for_row(box, context, row)
     if row.finding:

@@ -9,7 +9,7 @@ from ..operators.result import Result
 from ..operators.rows import Row
 from ..operators.state import state_of, view_of
 from .details import draw_details
-from .fixing import draw_fix_all
+from .fixing import draw_account, draw_fix_all
 from .lists import draw_list, draw_object, draw_search
 from .showing import draw_toolbar
 from .widgets import ICON_WIDTH, ResultSubPanel, dimmed, fits, label, paragraph, spoken
@@ -63,11 +63,14 @@ def _draw_fold(layout: Any, state: Any, index: int) -> None:
 class SCENECHECK_PT_failures(ResultSubPanel):
     bl_label = "Failures"
 
+    def draw_header_preset(self, context: Any) -> None:
+        draw_fix_all(self.layout, context)
+
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         state: Any = state_of(context.scene)
         counts, view = state.result.counts, view_of(context.scene)
-        draw_fix_all(layout, context)
+        draw_account(layout, state.result)
         if not counts:
             paragraph(layout, Text("Nothing to fix"), "CHECKMARK")
             return

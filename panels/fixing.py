@@ -49,8 +49,11 @@ def has_account(result: Any) -> bool:
 
 def draw_fix_all(layout: Any, context: Any) -> None:
     result: Any = state_of(context.scene).result
-    if result.counts["error"] or result.counts["warning"]:
+    if any(f.severity != "info" and f.check != "goal" for f in result.report.findings):
         layout.operator("scenecheck.fix_all", icon="TOOL_SETTINGS")
+
+
+def draw_account(layout: Any, result: Any) -> None:
     if not has_account(result):
         return
     outcome, column = _outcome(result), layout.box().column()

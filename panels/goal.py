@@ -12,6 +12,7 @@ from ..operators.goal.editing import TITLES
 from ..operators.state import state_of
 from . import goal_pictures
 from .widgets import Sidebar, dimmed, draw_progress, label, paragraph, spoken
+from .wording import and_more
 
 if TYPE_CHECKING:
     from ..compare.result import Comparison
@@ -32,15 +33,13 @@ class SCENECHECK_PT_goal(Sidebar):
         layout: Any = self.layout
         state: Any = state_of(context.scene)
         goal, compared = state.choice.goal, state.compared
-        # Not in the button's place: Blender garbles a bar that vanishes from under the pointer.
-        if state.comparing:
-            draw_progress(layout.row(align=True), state.comparing.stage, state.comparing.share)
-        else:
-            _draw_file(layout, goal)
+        _draw_file(layout, goal)
         row = layout.row()
         row.scale_y = 1.5
         row.operator("scenecheck.compare", icon="RENDER_STILL")
-        if compared and compared.stale:
+        if state.comparing:
+            draw_progress(layout, state.comparing.stage, state.comparing.share)
+        elif compared and compared.stale:
             label(layout, Text("Out of date"), icon="FILE_REFRESH")
         elif compared and isinstance(compared.found, SceneCheckError):
             paragraph(layout, compared.found.text, "ERROR")
@@ -49,6 +48,8 @@ class SCENECHECK_PT_goal(Sidebar):
         if view := pictures.shown_view(context.scene):
             goal_pictures.draw_view(layout, context.scene, view, is_current)
         _draw_distances(layout.box().column(align=True), goal, found, is_current)
+        if found and not goal.limits:
+            paragraph(layout, Text("With no limit set, any scene passes."), "INFO")
         if found:
             column = layout.column(align=True)
             column.active = is_current
@@ -112,4 +113,4 @@ def _draw_objects(layout: Any, found: Comparison) -> None:
         unpaired = Text("Extra") if each.object else Text("Missing")
         dimmed(row, goal_pictures.figure(each.cd) if each.object and each.goal else unpaired)
     if len(off) > OBJECTS_SHOWN:
-        dimmed(layout, Text("and {n} more", n=len(off) - OBJECTS_SHOWN))
+        dimmed(layout, and_more(len(off) - OBJECTS_SHOWN))

@@ -6,16 +6,20 @@ from ..common.text import Text
 from ..operators.rows import Row
 from ..operators.select import obstacle
 from ..operators.state import state_of, view_of
-from .widgets import label, paragraph, spoken
+from .widgets import label, paragraph, sidebar_height, spoken
 
 FEWEST_ROWS = 3
 MOST_ROWS = 8
+ROW_HEIGHT = 20
+AROUND_LIST = 510
+"""Pixels of a low sidebar that the rest takes, down to the fix button."""
 OBSTACLES_SHOWN = 2
 
 
 def draw_list(layout: Any, context: Any, listing: str, **options: Any) -> None:
     view = view_of(context.scene)
-    height = min(max(len(getattr(view, listing)), FEWEST_ROWS), MOST_ROWS)
+    fitting = int(sidebar_height(context) - AROUND_LIST) // ROW_HEIGHT
+    height = max(min(len(getattr(view, listing)), fitting, MOST_ROWS), FEWEST_ROWS)
     layout.template_list(
         f"SCENECHECK_UL_{listing}",
         "",

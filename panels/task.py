@@ -29,7 +29,7 @@ class SCENECHECK_PT_task(Sidebar):
 
 def _draw_choice(layout: Any, choice: Choice) -> None:
     if choice.undecided:
-        paragraph(layout, Text("Choose one of the {n} tasks", n=len(choice.tasks)), "INFO")
+        paragraph(layout, Text("Choose one of the {n} tasks", n=f"{len(choice.tasks):,}"), "INFO")
     elif choice.problem:
         box = layout.box()
         box.alert = True

@@ -18,6 +18,9 @@ PANEL_MARGINS = 62
 BOX_MARGINS = 12
 ICON_WIDTH = 25
 
+FULL_HEIGHT = 840
+"""In a lower sidebar the full layout would push the fix button out of sight."""
+
 FONT = 0
 LINE_HEIGHT = 0.8
 MOST_LINES = 40
@@ -54,7 +57,9 @@ def dimmed(layout: Any, value: object, alignment: str = "RIGHT") -> None:
     label(row, value)
 
 
-def draw_progress(row: Any, stage: object, share: float) -> None:
+def draw_progress(layout: Any, stage: object, share: float) -> None:
+    """Never in a button's place: Blender garbles a bar that vanishes from under the pointer."""
+    row = layout.row(align=True)
     row.progress(text=spoken(stage), translate=False, factor=share)
     row.operator("scenecheck.stop", text="", icon="X")
 
@@ -64,12 +69,26 @@ def _font_size() -> float:
     return float(preferences.ui_styles[0].widget.points * preferences.system.ui_scale)
 
 
+def _zoom(region: Any) -> float:
+    to_view = region.view2d.region_to_view
+    return float(region.width / (to_view(region.width, 0)[0] - to_view(0, 0)[0] or region.width))
+
+
 def room(inset: float) -> float:
     """The width left for text in the panel being drawn, which may be zoomed."""
     context: Any = bpy.context
-    to_view = context.region.view2d.region_to_view
-    width = to_view(context.region.width, 0)[0] - to_view(0, 0)[0]
+    width = context.region.width / _zoom(context.region)
     return float(width - (PANEL_MARGINS + inset) * context.preferences.system.ui_scale)
+
+
+def sidebar_height(context: Any) -> float:
+    """In pixels at an interface scale of 1, with no zoom."""
+    region = context.region
+    return float(region.height / _zoom(region) / context.preferences.system.ui_scale)
+
+
+def is_low(context: Any) -> bool:
+    return sidebar_height(context) < FULL_HEIGHT
 
 
 def text_width(text: str, font_size: float) -> float:

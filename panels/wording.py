@@ -53,6 +53,10 @@ COUNTED = {
 }
 
 
+def and_more(count: int) -> Text:
+    return Text("and {n} more", n=f"{count:,}")
+
+
 def quantity(value: Any, unit: str) -> object:
     """A finding's `expected` or `actual`, as `plain` gives it, ready to be spoken."""
     if value is None:

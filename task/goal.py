@@ -5,17 +5,17 @@ from typing import Any
 
 from ..common.text import Text
 from .model import BESIDE_BLEND, Goal
-from .validation import error_at
+from .validation import TaskError
 
 
 def parse_goal(spec: dict[str, Any], folder: str | None) -> Goal:
     """`folder` is the task file's, or BESIDE_BLEND for a text block, or None for a dict."""
     if ("scene" in spec) == ("images" in spec):
-        raise error_at(["goal"], Text('give either "scene" or "images"'))
+        raise TaskError(["goal"], Text('give either "scene" or "images"'))
     if "images" in spec and "resolution" in spec:
-        raise error_at(["goal", "resolution"], Text("the images set the resolution"))
+        raise TaskError(["goal", "resolution"], Text("the images set the resolution"))
     if "scene" in spec and "cameras" in spec:
-        raise error_at(["goal", "cameras"], Text("the goal scene has the cameras"))
+        raise TaskError(["goal", "cameras"], Text("the goal scene has the cameras"))
     images, hidden, resolution = (
         spec.get("images", []),
         spec.get("hidden", []),

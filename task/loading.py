@@ -55,7 +55,8 @@ def pick_task(tasks: Sequence[Task], task_id: str | None) -> Task:
     if not task_id:
         if len(tasks) == 1:
             return tasks[0]
-        text = Text("There are {n} tasks; choose one by its id: {ids}", n=len(ids), ids=some(ids))
+        count = f"{len(ids):,}"
+        text = Text("There are {n} tasks; choose one by its id: {ids}", n=count, ids=some(ids))
         raise SceneCheckError(text)
     if task_id not in ids:
         nearest = some(get_close_matches(task_id, ids) or ids)

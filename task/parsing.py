@@ -12,7 +12,7 @@ from .goal import parse_goal
 from .lengths import to_metres, to_ratio, unit_called
 from .model import NAMED_RELATIONS, Axes, Entry, LightSpec, Range, Relation, Task, Tolerance
 from .names import NameIndex
-from .validation import Place, error_at, unknown, validated
+from .validation import Place, TaskError, unknown, validated
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -44,7 +44,7 @@ def _at(place: Place, convert: Callable[..., T], *arguments: Any) -> T:
     try:
         return convert(*arguments)
     except SceneCheckError as error:
-        raise error_at(place, error.text) from None
+        raise TaskError(place, error.text) from None
 
 
 def _listed(value: str | list[str]) -> tuple[str, ...]:
@@ -53,7 +53,7 @@ def _listed(value: str | list[str]) -> tuple[str, ...]:
 
 def _range(low: float, high: float, place: Place) -> Range:
     if low > high:
-        raise error_at(place, Text("min is more than max"))
+        raise TaskError(place, Text("min is more than max"))
     return Range(low, high)
 
 
@@ -80,7 +80,7 @@ class _Reader:
 
     def size(self, value: float | str, place: Place) -> float:
         if (metres := self.coordinate(value, place)) < 0:
-            raise error_at(place, Text("{value} is negative", value=value))
+            raise TaskError(place, Text("{value} is negative", value=value))
         return metres
 
     def axes(self, spec: Json, key: str, place: Place) -> Axes | None:
@@ -94,7 +94,7 @@ class _Reader:
 
     def locations(self, spec: Json, place: Place) -> Iterator[tuple[float, ...]]:
         if "locations" in spec and spec.get("location"):
-            raise error_at(place, Text("give location or locations, not both"))
+            raise TaskError(place, Text("give location or locations, not both"))
         for index, point in enumerate(spec.get("locations", ())):
             yield tuple(self.coordinate(value, [*place, "locations", index]) for value in point)
 
@@ -126,7 +126,7 @@ class _Reader:
         if distance := spec.get("distance"):
             here = [*place, "distance"]
             if len(distance) == 1:
-                raise error_at(here, Text("give min, max or both"))
+                raise TaskError(here, Text("give min, max or both"))
             low = self.size(distance.get("min", 0), [*here, "min"])
             high = self.size(distance["max"], [*here, "max"]) if "max" in distance else math.inf
             yield Relation("distance", distance["to"], distance=_range(low, high, here))
@@ -183,14 +183,14 @@ def _resolve_references(entries: Sequence[Entry]) -> dict[str, tuple[Entry, ...]
             if name not in named:
                 named[name] = tuple(dict.fromkeys(owners[i] for i in _best(index, name, place)))
             if key != "may_overlap" and named[name] == (entry,) and entry.count.max == 1:
-                raise error_at(place, Text('"{name}" is this entry itself', name=name))
+                raise TaskError(place, Text('"{name}" is this entry itself', name=name))
     return named
 
 
 def _best(index: NameIndex, name: str, place: Place) -> list[int]:
     if not (fits := index.find(name)):
-        nearest = some(get_close_matches(name, index.names, cutoff=0) or ["-"])
+        nearest = some(get_close_matches(name, set(index.names), cutoff=0) or ["-"])
         text = Text('no entry is named "{name}"; nearest: {names}', name=name, names=nearest)
-        raise error_at(place, text)
+        raise TaskError(place, text)
     best = min(fits.values())
     return [i for i, fit in fits.items() if fit == best]

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..common.errors import SceneCheckError
-from ..common.text import Text
+from ..common.text import Phrase, Text
 
 SCHEMA_PATH = Path(__file__).with_name("task.schema.json")
 DEEPEST = 64
@@ -31,11 +31,18 @@ _SYNONYMS = {
 }
 
 
-def error_at(place: Place, problem: object) -> SceneCheckError:
-    steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
-    if not steps:
-        return SceneCheckError(Text("{problem}", problem=problem))
-    return SceneCheckError(Text("{place}: {problem}", place=steps.lstrip("."), problem=problem))
+class TaskError(SceneCheckError):
+    """A fault at a place in the JSON. The parts stay apart, for an editor that shows no JSON."""
+
+    def __init__(self, place: Place, problem: Phrase | str) -> None:
+        self.place, self.problem = place, problem
+        steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
+        placed = Text("{place}: {problem}", place=steps.lstrip("."), problem=problem)
+        super().__init__(placed if steps else problem)
+
+
+class WrongKindError(TaskError):
+    """Its problem says, in JSON's terms, what the schema wants there."""
 
 
 def unknown(word: str, known: Iterable[str], place: Place) -> SceneCheckError:
@@ -45,7 +52,7 @@ def unknown(word: str, known: Iterable[str], place: Place) -> SceneCheckError:
     text = Text(
         'unknown key "{key}"; the nearest known key is "{nearest}"', key=word, nearest=nearest
     )
-    return error_at(place, text)
+    return TaskError(place, text)
 
 
 def validated(source: Any) -> dict[str, Any]:
@@ -83,7 +90,7 @@ def _tidied(value: Any, place: tuple[str | int, ...]) -> Any:
     if isinstance(value, list | tuple):
         return [_tidied(item, (*place, index)) for index, item in enumerate(value)]
     if isinstance(value, float) and not math.isfinite(value):
-        raise error_at(place, Text("{value} is not a finite number", value=value))
+        raise TaskError(place, Text("{value} is not a finite number", value=value))
     if isinstance(value, str) and len(place) > 1:
         if place[-1] in _UPPER_CASE_KEYS:
             return value.strip().upper()
@@ -124,13 +131,14 @@ def _explained(error: Any, within: Place) -> SceneCheckError:
         return unknown(key, schema["properties"], place)
     if error.validator == "required":
         key = next(key for key in schema["required"] if key not in value)
-        return error_at(place, Text('"{key}" is missing', key=key))
+        return TaskError(place, Text('"{key}" is missing', key=key))
     shown = json.dumps(value, ensure_ascii=False, default=repr)
     shown = shown if len(shown) <= 60 else f"{shown[:57]}..."
     if error.validator == "minimum" and value < 0:
-        return error_at(place, Text("{value} is negative", value=shown))
+        return TaskError(place, Text("{value} is negative", value=shown))
     if "enum" in schema:
         wanted = Text("one of {names}", names=", ".join(schema["enum"]))
     else:
         wanted = Text(schema["title"].replace("{", "{{").replace("}", "}}"))
-    return error_at(place, Text("expected {wanted}, found {value}", wanted=wanted, value=shown))
+    problem = Text("expected {wanted}, found {value}", wanted=wanted, value=shown)
+    return WrongKindError(place, problem)

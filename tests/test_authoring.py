@@ -95,6 +95,19 @@ def test_the_task_passes_and_catches_changes(build, seed, path):
     assert list(unfaithful(path, seed)) == []
 
 
+def test_what_hangs_is_accepted_where_it_is(path):
+    block("Crate", at=(0, 0, 0.5))
+    for x in 3, 6:
+        block("Lantern", at=(x, 0, 3))
+    ops.task_from_scene(filepath=str(path))
+    assert labels(shown().report) == []
+    assert entries()["Lantern"]["checks"] == {"floating": "off"}
+    assert entries()["Lantern"]["count"] == 2
+    assert "checks" not in entries()["Crate"]
+    bpy.data.objects["Lantern"].location.z += 1
+    assert labels(shown().report) == ["Lantern:location"]
+
+
 def test_what_it_writes(path):
     tea_table()
     ops.task_from_scene(filepath=str(path))
@@ -319,22 +332,25 @@ def test_typed_values(key, typed, value, path):
 
 
 @pytest.mark.parametrize(
-    ("key", "typed"),
+    ("key", "typed", "told"),
     [
-        ("dimensions", "big"),
-        ("dimensions", "-1"),
-        ("on", "Cat"),
-        ("count", "1.5"),
-        ("distance", "Crate"),
-        ("offset", "Crate, 1"),
-        ("colour", "colour"),
+        ("dimensions", "big", '"big" is not a length'),
+        ("dimensions", "-1", "Dimensions: -1 is negative"),
+        ("on", "Cat", 'On: no entry is named "Cat"; nearest: Crate'),
+        ("count", "1.5", 'Count can\'t be "1.5". A number'),
+        ("count", "4-2", "Count: min is more than max"),
+        ("light.color", "1 2", 'Color can\'t be "1 2"'),
+        ("checks.scale", "maybe", 'Check: scale can\'t be "maybe"'),
+        ("distance", "Crate", 'Distance can\'t be "Crate"'),
+        ("offset", "Crate, 1", 'Offset can\'t be "Crate, 1"'),
+        ("colour", "red", 'An entry has no key "colour"'),
     ],
 )
-def test_a_bad_value_saves_nothing(key, typed, path):
+def test_a_bad_value_saves_nothing(key, typed, told, path):
     activate(block("Crate"))
     use(path, {"objects": [{"name": "Crate"}]})
     before = path.read_bytes()
-    with pytest.raises(RuntimeError, match=typed):
+    with pytest.raises(RuntimeError, match=f"^Error: {told}"):
         ops.set_value(key=key, value=typed)
     assert path.read_bytes() == before
 

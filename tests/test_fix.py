@@ -511,6 +511,9 @@ def test_evaluations_do_not_grow_with_the_faults(monkeypatch):
         add("Box", inverted(cuboid()), (3 * i, 0, 0), scale=(2, 2, 2))
     fix_all()
     assert faults() == [] and len(runs) <= 4
+    runs.clear()
+    fix_all()
+    assert len(runs) <= 2  # before and after: a kind with nothing to do costs none
 
 
 def test_a_body_is_resized_where_it_stands_and_its_twin_is_not():

@@ -4,6 +4,7 @@ import bpy
 import pytest
 
 from scenecheck.checks import CHECKS
+from scenecheck.common.text import some
 from scenecheck.panels import lists, wording
 from scenecheck.panels.wrapping import wrap
 from scenecheck.report.finding import FAILURE_TYPES, SEVERITIES
@@ -42,6 +43,11 @@ def test_wrapping(text, lines):
 )
 def test_quantities(value, unit, spoken):
     assert str(wording.quantity(value, unit)) == spoken
+
+
+def test_long_counts_have_separators():
+    assert str(wording.and_more(2000)) == "and 2,000 more"
+    assert str(some(["Cup"] * 2003)) == "Cup, Cup, Cup and 2,000 more"
 
 
 def test_every_value_of_a_report_has_its_words():

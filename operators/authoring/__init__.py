@@ -1,8 +1,6 @@
 """Making and editing the task without writing JSON."""
 
-import bpy
-
-from . import allow, entry, from_scene, history
+from . import allow, entry, from_scene
 
 CLASSES = (
     from_scene.SCENECHECK_OT_task_from_scene,
@@ -14,14 +12,3 @@ CLASSES = (
     entry.SCENECHECK_OT_remove_key,
     entry.SCENECHECK_OT_set_value,
 )
-
-
-def register() -> None:
-    for cls in CLASSES:
-        bpy.utils.register_class(cls)
-
-
-def unregister() -> None:
-    history.forget()
-    for cls in reversed(CLASSES):
-        bpy.utils.unregister_class(cls)

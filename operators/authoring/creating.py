@@ -1,6 +1,5 @@
 """Putting a draft into a file or a text, beside whatever is there."""
 
-from itertools import count
 from pathlib import Path
 
 import bpy
@@ -9,6 +8,7 @@ from ...common.text import Text, counted
 from ...task.editing import renewed
 from ..scope import Scope, objects_in
 from .drafting import draft_task
+from .naming import free_name
 from .sheet import scene_units
 from .store import Document, Store, chosen_id
 
@@ -35,10 +35,9 @@ def create_task(scene: bpy.types.Scene, store: Store, scope: Scope, task_id: str
     else:
         if len(ids) == 1:  # in a list, its default id would be another
             document.sources[0].setdefault("task_id", ids[0])
-        wanted = task_id or blend_name or "untitled"
-        free = (name for n in count(1) if (name := wanted + f"-{n}" * (n > 1)) not in ids)
+        free = free_name(task_id or blend_name or "untitled", "", ids.__contains__)
         position = len(ids)
-        document.sources.append({"task_id": next(free)} | draft)
+        document.sources.append({"task_id": free} | draft)
     saved = document.save(scene)[position].task_id
     store.choose_for(scene, saved)
     entries = counted(len(draft["objects"]), "{n} entry", "{n} entries")

@@ -53,7 +53,9 @@ def draft_task(only: Collection[str] | None, units: str, apart: Collection[str])
                 spec["on"] = resting[body]
     waivers = Waivers(source, inspection)
     for finding in findings:
-        if finding.severity == "error" and finding.entry is not None:
+        if finding.check == "floating" and finding.entry is not None and finding.entry < len(named):
+            waivers.allow(finding)  # it hangs or flies there, and its location is asked for
+        elif finding.severity == "error" and finding.entry is not None:
             _accept(finding, waivers, is_namesake=finding.entry >= len(named))
         elif finding.severity == "error" and finding.check == "overlap":
             waivers.allow(finding)

@@ -8,7 +8,7 @@ from bpy.props import IntProperty, StringProperty
 
 from ...common.errors import SceneCheckError
 from ...common.text import Phrase, Text
-from ..base import Action
+from ..base import Action, draw_question
 from ..state import current_result, evaluate_now
 from ..voice import voice_of
 from .keys import AXES, key_called
@@ -57,6 +57,7 @@ class _Edit(Action):
     def run(self, context: Any) -> Phrase:
         from ...task.editing import editable, repoint
         from .store import save_task
+        from .vetting import vet
 
         if isinstance(self, _KeyProperty):
             key_called(self.key)  # which refuses an unknown one
@@ -70,6 +71,7 @@ class _Edit(Action):
             _put_place_back(spec, sheet.place)
         if sheet.entry and spec.get("name") != sheet.spec.get("name"):
             repoint(source, sheet.inspection.task, sheet.entry, spec.get("name"))
+        vet(source, getattr(self, "value", "").strip())
         save_task(context.scene, current_result(context.scene).task, source)
         evaluate_now(context.scene)
         return Text("Saved the task")
@@ -165,11 +167,7 @@ class SCENECHECK_OT_set_value(_KeyProperty, _Edit):
         return context.window_manager.invoke_props_dialog(self, title=title, translate=False)
 
     def draw(self: Any, context: Any) -> None:
-        field, hint = self.layout.row(), self.layout.row()
-        field.activate_init = True
-        field.prop(self, "value", text="")
-        hint.active = False
-        hint.label(text=key_called(self.key).hint.say(voice_of(context.scene)), translate=False)
+        draw_question(self, context, key_called(self.key).hint)
 
     def edit(self: Any, source: Json, sheet: Sheet, context: Any) -> None:
         from ...task.editing import set_key

@@ -1,7 +1,6 @@
 """Task from Scene."""
 
-from itertools import count
-from pathlib import Path
+import os
 from typing import Any
 
 import bpy
@@ -14,6 +13,7 @@ from ..export import destination
 from ..paths import RELATIVE
 from ..state import evaluate_now
 from ..voice import voice_of
+from .naming import free_name
 
 
 class SCENECHECK_OT_task_from_scene(Action):
@@ -60,9 +60,8 @@ class SCENECHECK_OT_task_from_scene(Action):
         if self.as_text:
             return self.execute(context)
         if not self.filepath:
-            home = Path(bpy.data.filepath or "untitled")
-            names = (home.with_name(f"{home.stem}_task{f'-{n}' * (n > 1)}.json") for n in count(1))
-            self.filepath = str(next(name for name in names if not name.exists()))
+            stem = os.path.splitext(bpy.data.filepath or "untitled")[0]
+            self.filepath = free_name(f"{stem}_task", ".json", os.path.exists)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 

@@ -17,6 +17,7 @@ from ...task.model import Task
 from ..choice import settings_of, task_file
 from ..state import refresh_choice, state_of
 from .history import Step, history_of
+from .naming import free_name
 
 
 @dataclass(frozen=True)
@@ -81,8 +82,7 @@ def store_of(scene: bpy.types.Scene) -> Store | None:
 
 
 def new_text() -> Store:
-    names = (f"task{f'-{n}' * (n > 1)}.json" for n in range(1, len(bpy.data.texts) + 2))
-    return Store(next(name for name in names if name not in bpy.data.texts), is_file=False)
+    return Store(free_name("task", ".json", lambda name: name in bpy.data.texts), is_file=False)
 
 
 class Document:

@@ -68,13 +68,13 @@ def from_typed(key: str, typed: str, scene_units: str, task_units: str) -> Any:
     if not text and key in ("dimensions", "location", "rotation", "parent"):
         return None
     if not text:
-        raise _not_understood(key, text)
+        raise not_understood(key, text)
     if key in _LISTS:
         return list(filter(None, _cells(text)))
     if key in _SPACINGS:
         name, *cells = _cells(text)
         if not any(cells) or len(cells) > _SPACINGS[key] or (key == "offset" and len(cells) < 3):
-            raise _not_understood(key, text)
+            raise not_understood(key, text)
         lengths = [from_typed("location", cell, scene_units, task_units) for cell in cells]
         if key == "offset":
             return {"from": name, "by": lengths}
@@ -92,7 +92,7 @@ def from_typed(key: str, typed: str, scene_units: str, task_units: str) -> Any:
     try:
         return _plain_value(key, text)
     except KeyError:
-        raise _not_understood(key, text) from None
+        raise not_understood(key, text) from None
 
 
 def _plain_value(key: str, text: str) -> Any:
@@ -119,7 +119,7 @@ def in_style_of(old: Any, new: float | None, units: str) -> Any:
     return f"{length(metres, unit, min(1e-4, abs(metres) / 1000) or 1)} {unit}"
 
 
-def _not_understood(key: str, text: str) -> SceneCheckError:
+def not_understood(key: str, text: str) -> SceneCheckError:
     title, hint = key_called(key)
     return SceneCheckError(
         Text('{key} can\'t be "{value}". {hint}', key=title, value=text, hint=hint)

@@ -1,7 +1,5 @@
 """Comparing the scene with its task's goal, looking at the pictures, and setting the goal."""
 
-import bpy
-
 from . import buttons, editing, pictures, waiting
 
 CLASSES = (
@@ -13,13 +11,6 @@ CLASSES = (
 )
 
 
-def register() -> None:
-    for cls in CLASSES:
-        bpy.utils.register_class(cls)
-
-
-def unregister() -> None:
+def stop() -> None:
     waiting.stop()
     pictures.forget()
-    for cls in reversed(CLASSES):
-        bpy.utils.unregister_class(cls)

@@ -7,21 +7,17 @@ from bpy.props import IntProperty
 from ...common.errors import SceneCheckError
 from ...common.text import Phrase, Text
 from .. import state
-from ..base import Action
+from ..base import Action, LongAction
 from . import pictures, waiting
 
 
-class SCENECHECK_OT_compare(Action):
+class SCENECHECK_OT_compare(LongAction):
     bl_idname = "scenecheck.compare"
     bl_label = "Compare with Goal"
     bl_description = (
         "Render the scene from the goal's cameras, and measure how far apart the two are. "
         "You can go on working meanwhile"
     )
-
-    def invoke(self, context: Any, _event: Any) -> set[Any]:
-        self.is_clicked = True
-        return self.execute(context)
 
     def run(self, context: Any) -> Phrase | None:
         scene = context.scene

@@ -9,7 +9,7 @@ from bpy.props import EnumProperty, StringProperty
 
 from ...common.errors import SceneCheckError
 from ...common.text import Phrase, Text
-from ..base import Action
+from ..base import Action, draw_question
 from ..choice import task_file
 from ..paths import RELATIVE, absolute
 from ..state import evaluate_now, refresh_choice, state_of
@@ -128,11 +128,7 @@ class SCENECHECK_OT_set_limit(_GoalEdit):
         return context.window_manager.invoke_props_dialog(self, title=title, translate=False)
 
     def draw(self: Any, context: Any) -> None:
-        field, hint = self.layout.row(), self.layout.row()
-        field.activate_init = True
-        field.prop(self, "value", text="", placeholder="No Limit")
-        hint.active = False
-        hint.label(text=HINTS[self.distance].say(voice_of(context.scene)), translate=False)
+        draw_question(self, context, HINTS[self.distance], placeholder="No Limit")
 
     def edit(self, source: dict[str, Any], scene: Any) -> None:
         from ...task.editing import remove_key, set_key

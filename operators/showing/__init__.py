@@ -13,9 +13,7 @@ CLASSES = (SCENECHECK_OT_select_elements, SCENECHECK_OT_step)
 _MANAGER: Any = bpy.types.WindowManager
 
 
-def register() -> None:
-    for cls in CLASSES:
-        bpy.utils.register_class(cls)
+def attach() -> None:
     _MANAGER.scenecheck_overlay = EnumProperty(  # type: ignore[func-returns-value]
         name="Overlay",
         description="Which failures are marked in the viewport",
@@ -29,8 +27,6 @@ def register() -> None:
     )
 
 
-def unregister() -> None:
+def detach() -> None:
     gallery.stop()
     del _MANAGER.scenecheck_overlay
-    for cls in reversed(CLASSES):
-        bpy.utils.unregister_class(cls)

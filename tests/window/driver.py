@@ -24,10 +24,10 @@ def _running(command, **options):
 
 
 @contextmanager
-def open_window(program, folder):
+def open_window(program, folder, size=(WIDTH, HEIGHT)):
     """A factory-fresh Blender whose user files, log and temporary files are in `folder`."""
     with ExitStack() as stack:
-        screen = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{WIDTH}x{HEIGHT}x24"]
+        screen = ["Xvfb", "-displayfd", "1", "-screen", "0", "{}x{}x24".format(*size)]
         xvfb = stack.enter_context(_running(screen, stdout=subprocess.PIPE, text=True))
         (folder / "user").mkdir()
         environment = {
@@ -40,7 +40,7 @@ def open_window(program, folder):
             "PYTHONUNBUFFERED": "1",
         }
         command = [program, "--factory-startup", "--enable-event-simulate"]
-        command += ["--window-geometry", "0", "0", str(WIDTH), str(HEIGHT)]
+        command += ["--window-geometry", "0", "0", *map(str, size)]
         # Copied, like the zip, because a sandboxed Blender may not see the checkout.
         inside = shutil.copy(Path(__file__).with_name("inside.py"), folder)
         command += ["--python", inside, "--", str(folder)]

@@ -69,6 +69,7 @@ def test_from_a_mark_to_a_pass(window, tmp_path):
     window.ask(f"{ENDLESS}\nbefore = state.result")
     window.press("LEFTMOUSE", evaluate)
     window.wait_for("state.run is not None")
+    assert window.locate("scenecheck.evaluate")  # the bar has not taken its place
     window.press("ESC")
     window.wait_for("state.run is None")
     assert window.ask("state.result is before")

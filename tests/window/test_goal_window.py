@@ -18,7 +18,6 @@ for name, add, x, colour in (
     paint.node_tree.nodes["Principled BSDF"].inputs[0].default_value = colour
     bpy.context.object.name, bpy.context.object.active_material = name, paint
 scene = bpy.context.scene
-scene.render.resolution_x = scene.render.resolution_y = 96
 scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 8, False
 bpy.ops.wm.save_as_mainfile(filepath=str(MAILBOX / "goal.blend"), copy=True)
 bpy.ops.wm.save_as_mainfile(filepath=str(MAILBOX / "mine.blend"))
@@ -36,7 +35,8 @@ FAULTS = "[f.cause for f in known.result.report.findings if f.check == 'goal']"
 
 
 def test_comparing_in_edit_mode(window, tmp_path):
-    goal = {"scene": "goal.blend", "hidden": "Left", "limits": {"pl": 0.05, "cd": 0.01}}
+    limits = {"pl": 0.05, "cd": 0.01}
+    goal = {"scene": "goal.blend", "resolution": 96, "hidden": "Left", "limits": limits}
     (tmp_path / "task.json").write_text(json.dumps({"goal": goal}))
     window.ask(SCENE)
     window.show_tab()

@@ -1,5 +1,6 @@
 import json
 
+SCREEN = 1366, 768  # a laptop's
 SCENE = """
 bpy.data.batch_remove(list(bpy.data.objects))
 for name, size, z in ("Crate", 2, 1), ("Box", 1, 2.5):
@@ -24,8 +25,11 @@ def test_a_task_by_clicks(window, tmp_path):
 
     window.ask("bpy.data.objects['Box'].location.z -= 0.2")
     window.click("scenecheck.evaluate")
+    assert window.locate("scenecheck.fix(")  # in sight with no scrolling
+    window.scroll(3)
     window.click("scenecheck.allow")
     assert box()["checks"] == {"location": "off"}
+    window.scroll(-3)
     window.click("scenecheck.undo_task_edit")
     assert "checks" not in box()
 
