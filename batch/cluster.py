@@ -20,7 +20,9 @@ from .workers import Pending, Workers, installed_versions
 try:
     import distributed
 except ImportError:
-    raise SceneCheckError('--scheduler needs Dask: pip install "scenecheck[cluster]"') from None
+    raise SceneCheckError(
+        '--scheduler needs Dask: pip install ".[cluster]" in Scene Check\'s folder'
+    ) from None
 
 CONNECT_SECONDS = 10
 FIRST_WORKER_SECONDS = 600

@@ -1,7 +1,9 @@
 """Keeps secrets out of the records, and the user's folders out of the pages that get shared."""
 
+import ctypes
 import os
 import re
+import sys
 from pathlib import Path
 
 HIDDEN = "[hidden]"
@@ -27,6 +29,16 @@ def without_secrets(text: str) -> str:
         if len(os.environ[name]) >= SHORTEST_SECRET:
             text = text.replace(os.environ[name], HIDDEN)
     return _SECRET.sub(lambda found: (found["label"] or found["user"] or "") + HIDDEN, text)
+
+
+def take_variable(name: str) -> str:
+    """Removes it from the environment, and from the first copy of that, which /proc shows."""
+    if sys.platform == "linux":
+        getenv = ctypes.CDLL(None).getenv
+        getenv.restype = ctypes.c_void_p
+        if address := getenv(os.fsencode(name)):
+            ctypes.memset(address, 0, len(ctypes.string_at(address)))
+    return os.environ.pop(name)
 
 
 class Folders:

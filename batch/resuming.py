@@ -35,9 +35,11 @@ def answers(
     for outcome in progress(outcomes, len(waiting), label, len(found)):
         key, answer = outcome.job[0], outcome.value or {}
         if outcome.failure == "timeout":
-            answer = {"failure": "timeout", "detail": outcome.detail, "limit": timeout}
+            answer = {"failure": "timeout", "detail": outcome.detail}
         elif outcome.failure:
             answer = {"failure": "crash", "detail": outcome.detail}
+        if answer.get("failure") == "timeout":
+            answer["limit"] = timeout
         # An error may be a full disk, and is cheap to meet again.
         if outcome.failure != "error" and not answer.get("provisional"):
             store.put(key, answer, answer.get("files", ()))

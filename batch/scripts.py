@@ -2,11 +2,12 @@
 
 import os
 import re
+import signal
 import sys
 import tempfile
 import traceback
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
 
@@ -55,6 +56,28 @@ def operators_skipped(group: str, *names: str) -> Iterator[None]:
 def renders_skipped() -> AbstractContextManager[None]:
     """Only the scene is judged, and without a GPU a closing render would use up the time limit."""
     return operators_skipped("render", "render", "opengl")
+
+
+@contextmanager
+def time_limit(seconds: float | None) -> Iterator[list[bool]]:
+    """Interrupts Python code that overruns, and notes that in the list. Windows has no alarm."""
+    overruns: list[bool] = []
+
+    def interrupt(*_: object) -> None:
+        overruns.append(True)
+        raise KeyboardInterrupt
+
+    if sys.platform == "win32" or not seconds:
+        yield overruns
+        return
+    usual = signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, seconds, 1)  # again each second, in case it is caught
+    try:
+        with suppress(KeyboardInterrupt):
+            yield overruns
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, usual)
 
 
 def run_script(path: StrPath, **given: object) -> str | None:

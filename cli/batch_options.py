@@ -28,7 +28,9 @@ def add_worker_arguments(
 def require_batch(options: argparse.Namespace) -> None:
     """Call it before importing from batch/, which the extension's zip leaves out."""
     if options.inside_blender or not find_spec("..batch", __package__):
-        raise SceneCheckError("this command runs outside Blender; install Scene Check with pip")
+        raise SceneCheckError(
+            'this command runs outside Blender: run "pip install ." in Scene Check\'s folder'
+        )
 
 
 def workers_from(options: argparse.Namespace, hidden_variables: tuple[str, ...] = ()) -> "Workers":

@@ -12,7 +12,7 @@ ACTIONS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Exit codes: 0 done, 1 no task could be scored, 2 could not run."
+    parser.epilog = "Exit codes: 0 done, 1 no task got a result, 2 could not run."
     subparsers = parser.add_subparsers(title="actions", metavar="ACTION", required=True)
     for name, summary in ACTIONS.items():
         subparser = subparsers.add_parser(

@@ -20,7 +20,7 @@ SUBCOMMANDS = {
     "tier": "write a task list again with each task's tier",
     "suite": "score a whole task set, by tier",
     "report": "write a suite's report again, or compare two runs",
-    "gym": "score BlenderGym runs",
+    "gym": "score BlenderGym runs, or pick and make their edits with a model",
 }
 
 

@@ -28,15 +28,15 @@ _MOST = 10**9
 _REPLY_SECONDS = 600
 
 
-def add_model_arguments(parser: argparse.ArgumentParser, budget: int | None = None) -> None:
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("model").add_argument
     hint = "of an OpenAI-compatible API, often ending in /v1; there is no default"
     add("--base-url", type=_address, metavar="URL", help=hint)
     add("--model", type=str.strip, metavar="NAME", help="the model's name there")
     hint = f"the environment variable that holds the key (default {KEY_VARIABLE})"
     add("--key-variable", metavar="NAME", help=hint)
-    hint = f"the most model calls in the whole run (default: {budget or 'no limit'})"
-    add("--budget", type=whole(1, _MOST), default=budget, metavar="N", help=hint)
+    hint = "the most model calls in the whole run (default: no limit)"
+    add("--budget", type=whole(1, _MOST), metavar="N", help=hint)
     add("--temperature", type=_temperature, metavar="T", help="0 to 2 (default: the server's)")
     hint = "in a reply (default: the server's)"
     add("--max-tokens", type=whole(1, _MOST), metavar="N", help=hint)
@@ -64,18 +64,19 @@ def open_loop(
     """`instances` are the ids of those that will be judged. Workers start without any key."""
     from ..batch.gym import judges
     from ..batch.gym.chat import Chat
+    from ..batch.privacy import take_variable
     from ..checks import CHECKS
     from ..task.loading import load_tasks
 
     if options.task and options.judge != "checks":
         raise SceneCheckError("--task goes with --judge checks")
     tasks = load_tasks(options.task, CHECKS) if options.task else []
-    model = _model(options) if needs_model or options.judge == "model" else None
+    model = _model(options, needs_model) if needs_model or options.judge == "model" else None
     # The client would read its own variables, and send some of them along.
     names = {KEY_VARIABLE, options.key_variable}
     hidden = tuple(name for name in os.environ if name in names or name.startswith("OPENAI_"))
     with ExitStack() as stack:
-        stack.callback(os.environ.update, {name: os.environ.pop(name) for name in hidden})
+        stack.callback(os.environ.update, {name: take_variable(name) for name in hidden})
         chat = Chat(model, options.out, options.budget) if model else None
         if chat:
             stack.callback(chat.close)
@@ -92,11 +93,14 @@ def open_loop(
         yield studio, chat, judge
 
 
-def _model(options: argparse.Namespace) -> "Model":
+def _model(options: argparse.Namespace, is_needed: bool) -> "Model":
     from ..batch.gym.chat import Model
 
     if not (options.base_url and options.model):
-        raise SceneCheckError("a model needs --base-url and --model; there is no default host")
+        other = "" if is_needed else ". Or choose --judge checks, random or oracle"
+        raise SceneCheckError(
+            f"a model needs --base-url and --model; there is no default host{other}"
+        )
     key = os.environ.get(options.key_variable or KEY_VARIABLE, "").strip()
     # Neither is repeated: a key is easily typed in place of its variable's name.
     if options.key_variable and not key:

@@ -39,8 +39,14 @@ def test_troubles_are_counted_and_survived(server, tmp_path):
     once = dict.fromkeys(["refusal", "unparseable", "rejected", "rate_limit"], 1)
     assert chat.troubles == once | {"server_error": 2, "unanswered": 2}
     again = connect(server, tmp_path)
-    assert [ask(again, str(place)) for place in range(5)] == [None] * 2 + ["right"] * 3
-    assert len(server.requests) == 9 and again.usage()["resumed"] == 3
+    assert [ask(again, str(place)) for place in range(5)] == [None] * 4 + ["right"]
+    assert len(server.requests) == 7 and again.troubles == chat.troubles
+
+
+def test_a_reply_in_parts_is_read(server, tmp_path):
+    parts = [{"type": "thinking", "thinking": []}, {"type": "text", "text": "So:\nAnswer: left"}]
+    server.first = [scripted.completion(parts)]
+    assert ask(connect(server, tmp_path)) == "left"
 
 
 def test_a_call_is_known_by_its_pixels_its_text_and_its_place(server, tmp_path):
@@ -102,6 +108,8 @@ def test_a_server_that_never_replies_stops_the_run(server, tmp_path):
         for place in range(99):
             ask(chat, str(place))
     assert len(server.requests) == chat_module.MOST_UNANSWERED
+    server.script = lambda request: "Answer: left"
+    assert ask(connect(server, tmp_path), "0") == "left"
 
 
 def test_the_key_is_sent_but_not_kept_even_if_echoed(server, tmp_path):
@@ -114,7 +122,7 @@ def test_the_key_is_sent_but_not_kept_even_if_echoed(server, tmp_path):
 
 def test_without_the_client_the_message_names_the_extra(server, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "openai", None)
-    with pytest.raises(SceneCheckError, match=r"scenecheck\[openai\]"):
+    with pytest.raises(SceneCheckError, match=r"install ..\[openai\]"):
         connect(server, tmp_path)
 
 
@@ -147,6 +155,15 @@ def test_bad_options_are_refused(server, tmp_path, monkeypatch, capsys, options,
         ("Answer: left\nOn second thought:\nAnswer: right", "right"),
         ('{"answer": "left"}', "left"),
         ("So the answer is the right image.", "right"),
+        ("Answer: Left. The right one is too dark.", "left"),
+        ("Answer: **right** (its box is nearer)", "right"),
+        ("Answer: left, because the right one is dark", "left"),
+        ("The final answer is $\\boxed{\\text{left}}$", "left"),
+        ("Answer: right\n\n**Left**\nToo dark.", "right"),
+        ("Right\nIt is brighter.", "right"),
+        ("<think>Answer: left</think>\nRight", "right"),
+        ("**Left**\nA red box.\n**Right**\nA blue", None),
+        ("Answer: the left one is too dark", None),
         ("The left one is too dark.", None),
         ("Answer: left or right", None),
         ('End your reply with the line "Answer: left" or "Answer: right".', None),

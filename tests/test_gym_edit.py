@@ -13,11 +13,13 @@ from chat_server import BABBLE, RATE_LIMIT, REFUSAL, WRONG_KEY, ChatServer, by_p
 from make_gym import make_gym
 
 from scenecheck.batch.gym.edit_replies import NoFit, read_changes, read_replacements, replaced
+from scenecheck.batch.gym.studio import Setup
 from scenecheck.cli.main import main
 
 BLENDER = os.environ.get("SCENECHECK_BLENDER")
 KEY, GOAL_MARK = "plain-words-for-a-key", "only the goal says this"
 SCRIPT = 'for box in boxes:\n    box.y = 1  # near\n    box.y = 1.5\nbox.name = "A"\n'
+EDITED = SCRIPT.replace("1  #", "2  #")
 LOOK = "open({!r}, 'w').write(repr(dict(os.environ)))"
 
 
@@ -36,10 +38,37 @@ LOOK = "open({!r}, 'w').write(repr(dict(os.environ)))"
         "```diff\n--- a\n+++ b\n@@\n for box in boxes:\n-    box.y = 1\n+    box.y = 2\n```",
         '```json\n[{"Before": "box.y = 1", "After": "box.y = 2"}]\n```',
         "<before>\nbox.y = 1\n</before>\n<after>\nbox.y = 2\n</after>",
+        f"Here is the script:\n```python\n{EDITED}```\nThe box has moved.",
+        f"I set\n```python\nbox.y = 2\n```\nIn full:\n```python\n{EDITED}```",
     ],
 )
 def test_every_form_of_a_replacement_gives_the_same_script(reply):
-    assert replaced(SCRIPT, read_replacements(reply)) == SCRIPT.replace("1  #", "2  #")
+    assert replaced(SCRIPT, read_replacements(SCRIPT, reply)) == EDITED
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "After: x",
+        "```python\nbox.y = 2\n```",
+        f"```python\n{EDITED[:-5]}",
+        f"```python\n{EDITED.rpartition('box.name')[0]}# ... as before\n```",
+    ],
+)
+def test_a_part_of_the_script_does_not_replace_the_whole(reply):
+    assert read_replacements(SCRIPT, reply) == []
+
+
+@pytest.mark.parametrize(
+    "before",
+    ["        y = 1\n    z = 1", "    y = 1\nz = 1", "y = 1\n    z = 1", "x = 1\n        y = 1"]
+    + ["x = 1\ny = 1", "if a:\n    x = 1", "    if a:\n        x = 1"],
+)
+def test_lines_keep_their_depth_however_the_reply_is_indented(before):
+    script = "def f():\n    if a:\n        x = 1\n        y = 1\n    z = 1\n"
+    reply = json.dumps({"before": before, "after": before.replace("1", "2")})
+    edited = replaced(script, read_replacements(script, reply))
+    assert edited != script and edited.replace("2", "1") == script
 
 
 def test_a_replacement_keeps_the_indent_and_needs_exactly_one_place():
@@ -48,7 +77,6 @@ def test_a_replacement_keeps_the_indent_and_needs_exactly_one_place():
     for before in "box.y", "box.z = 1", "ox.y = 1.5", "5":
         with pytest.raises(NoFit):
             replaced(SCRIPT, [(before, "x")])
-    assert read_replacements("After: x") == read_replacements("```\nx\n```") == []
 
 
 @pytest.mark.parametrize(
@@ -60,6 +88,7 @@ def test_a_replacement_keeps_the_indent_and_needs_exactly_one_place():
         ('{"changes": ["Up", "Left"]}', ["Up", "Left"]),
         ("".join(f"{n}. Add {n}\n" for n in range(1, 9)), [f"Add {n}" for n in range(1, 6)]),
         ("Set y to 2 \ud83d", ["Set y to 2 ?"]),
+        ('[{"y": 2}, {"z": 3}]', ['{"y": 2}', '{"z": 3}']),
         ("I can't help with that.", []),
         ("Answer: [1, 2, 3]", []),
     ],
@@ -122,7 +151,8 @@ def run(data):
         ChatServer(lambda r: WRONG_KEY if next(turns) == 17 else answer(r), [RATE_LIMIT]) as server,
     ):
         patch.setenv("SCENECHECK_API_KEY", KEY)
-        options = "--depth", 2, "--breadth", 5, "-k", 2, "--timeout", 4
+        patch.setattr(Setup, "script_seconds", 2)
+        options = "--depth", 2, "--breadth", 5, "-k", 2
         assert edit(data, out, server, *options) == 2
         halfway = read(out / "edit_log.json")
         assert edit(data, out, server, *options) == 0
@@ -132,7 +162,7 @@ def run(data):
 
 @pytest.fixture(scope="module")
 def scores(run):
-    same = "--samples", "2", "--resolution", "24", "--timeout", "4"
+    same = "--samples", "2", "--resolution", "24"
     words = run.out / "edit_metadata.json", "--out", run.out, "--clip-model", run.out / "none"
     assert main(["gym", "score", *map(str, words), *same]) == 0
     return read(run.out / "placement7" / "scores.json")

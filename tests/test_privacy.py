@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 from suite_records import finding, row, run_folder
 
@@ -28,6 +32,18 @@ def test_an_excerpt_holds_no_secret(tmp_path, monkeypatch, form):
     monkeypatch.setenv("SOME_API_KEY", "open sesame")
     (tmp_path / "log").write_text(form.format(f"Refused open sesame and sk-{VALUE}"))
     assert read_log(tmp_path / "log").excerpt.endswith("Refused [hidden] and [hidden]")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+def test_a_variable_that_is_taken_no_longer_shows_in_proc():
+    code = (
+        "from scenecheck.batch.privacy import take_variable;"
+        "print(take_variable('MY_KEY'), open('/proc/self/environ', 'rb').read())"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code], env=os.environ | {"MY_KEY": VALUE}
+    )
+    assert printed.startswith(VALUE.encode()) and printed.count(VALUE.encode()) == 1
 
 
 def test_the_pages_name_no_folder_of_the_user(tmp_path, monkeypatch):

@@ -59,7 +59,7 @@ class Chat:
             import openai
         except ImportError:
             raise SceneCheckError(
-                'A model needs the openai package: pip install "scenecheck[openai]"'
+                'A model needs the openai extra: pip install ".[openai]" in Scene Check\'s folder'
             ) from None
         if not model.base_url:
             raise SceneCheckError("A model needs an address: there is no default host")
@@ -70,7 +70,9 @@ class Chat:
         self._totals: Counter[str] = Counter()
         self._folder = out / CALLS_FOLDER
         self._records: dict[str, Json] = {}
-        self._unanswered, self._was_reached = 0, False
+        self._unanswered: dict[Path, Json] = {}
+        """The calls since the last reply."""
+        self._was_reached = False
         self._lock, self._stopped = threading.Lock(), threading.Event()
         self._client = openai.OpenAI(
             base_url=model.base_url,
@@ -107,8 +109,7 @@ class Chat:
                     write_bytes(copy, data)
         record = stored or self._send([pictures[p] if isinstance(p, Path) else p for p in parts])
         if not stored:
-            make_folder(self._folder)
-            write_json(path, request | record)
+            self._keep(path, request | record)
         parsed = _parsed(record, parse)
         self._count(record, resumed=bool(stored), understood=parsed is not None)
         self._records[path.name] = {key: record[key] for key in ("reply", "refused")}
@@ -156,8 +157,19 @@ class Chat:
                 kind = "refusal" if record["refused"] else "unparseable"
                 self.troubles[kind if answered else "unanswered"] += 1
             self._totals.update(record["cost"], resumed=int(resumed))
-            self._unanswered = 0 if answered else self._unanswered + 1
-            if self._unanswered >= MOST_UNANSWERED:
+
+    def _keep(self, path: Path, record: Json) -> None:
+        """A reply settles the unanswered calls before it, as it may rest on their outcome."""
+        make_folder(self._folder)
+        with self._lock:
+            if record["reply"] is None:
+                self._unanswered[path] = record
+            else:
+                for earlier, unanswered in self._unanswered.items():
+                    write_json(earlier, unanswered | {"settled": True})
+                self._unanswered.clear()
+            write_json(path, record)
+            if len(self._unanswered) >= MOST_UNANSWERED:
                 last = record["errors"][-1]["detail"]
                 raise SceneCheckError(f"{MOST_UNANSWERED} calls in a row got no reply: {last}")
 
@@ -253,8 +265,11 @@ def _reply(body: str) -> Json | None:
         message = choice["message"]
         refused = bool(message.get("refusal")) or choice.get("finish_reason") == "content_filter"
         tokens = {"tokens_in": "prompt_tokens", "tokens_out": "completion_tokens"}
+        text = message.get("refusal") or message.get("content") or ""
+        if isinstance(text, list):  # some servers send the thinking and the text as parts
+            text = "".join(part.get("text", "") for part in text)
         return {
-            "reply": str(message.get("refusal") or message.get("content") or ""),
+            "reply": str(text),
             "refused": refused,
             "cost": {ours: int(usage.get(theirs) or 0) for ours, theirs in tokens.items()},
         }
@@ -263,10 +278,10 @@ def _reply(body: str) -> Json | None:
 
 
 def _stored(path: Path) -> Json | None:
-    """A call that got no reply is made again."""
+    """The unanswered calls with which a run ended are made again."""
     with suppress(OSError, ValueError, LookupError, TypeError):
         kept = json.loads(path.read_bytes())
-        if isinstance(kept["reply"], str):
+        if isinstance(kept["reply"], str) or kept["settled"]:
             return {key: kept[key] for key in ("reply", "refused", "errors", "cost")}
     return None
 

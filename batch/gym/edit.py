@@ -163,11 +163,9 @@ class Loop:
         for count, change in enumerate(changes, 1):
             outcome, detail = "out_of_budget", ""
             if self._affords(search, 1 + reserve):
-                parts, place = (
-                    [edit_prompt(kind, draft.text, change)],
-                    f"{draft.name}/change{count}",
-                )
-                replacements = self._ask(search, "edit", place, parts, read_replacements)
+                place, read = f"{draft.name}/change{count}", partial(read_replacements, draft.text)
+                parts = [edit_prompt(kind, draft.text, change)]
+                replacements = self._ask(search, "edit", place, parts, read)
                 try:
                     draft.text = replaced(draft.text, replacements)
                     outcome = "applied" if replacements else "no_replacement"

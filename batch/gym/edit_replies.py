@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from contextlib import suppress
 from textwrap import dedent, indent
 
@@ -29,7 +30,8 @@ class NoFit(Exception):
 def read_changes(reply: str) -> list[str]:
     """The outermost items of a list, each with what stands under it."""
     text = _plain(reply)
-    if listed := [item for item in _json_list(text) if isinstance(item, str) and item.strip()]:
+    entries = (json.dumps(e) if e and isinstance(e, dict) else e for e in _json_list(text))
+    if listed := [entry for entry in entries if isinstance(entry, str) and entry.strip()]:
         return listed[:MOST_CHANGES]
     lines = text.splitlines()
     ranks = {
@@ -47,17 +49,15 @@ def read_changes(reply: str) -> list[str]:
     return list(dict.fromkeys(filter(None, changes)))[:MOST_CHANGES]
 
 
-def read_replacements(reply: str) -> list[Replacement]:
+def read_replacements(script: str, reply: str) -> list[Replacement]:
     text = _plain(reply)
-    for reader in _from_json, _from_marks, _from_labels, _from_fences:
-        if found := reader(text):
-            return [(_trimmed(before), _trimmed(after)) for before, after in found]
-    return []
+    found = _from_json(text) or _from_marks(text) or _from_labels(text) or _from_diff(text)
+    return [(_trimmed(a), _trimmed(b)) for a, b in found or _from_blocks(text, script)]
 
 
 def replaced(script: str, replacements: list[Replacement]) -> str:
     for before, after in replacements:
-        script = _replaced(script, before, after)
+        script = _replaced(script, before.lstrip(), after)
     return script
 
 
@@ -65,6 +65,8 @@ def _replaced(script: str, before: str, after: str) -> str:
     """Spaces and the kind of quotes may differ. Whole lines are preferred to a part of one."""
     if not before:
         return f"{script.rstrip()}\n{after}\n"
+    if before == script.strip():
+        return f"{after}\n"
     tokens = re.findall(r"[\w.]+|\S", before)
     code = r"\s*".join("['\"]" if token in "'\"" else re.escape(token) for token in tokens)
     # `y = 1` is no part of `y = 1.5`.
@@ -76,8 +78,20 @@ def _replaced(script: str, before: str, after: str) -> str:
         raise NoFit(f"The script has the code to replace {len(places)} times: {before}")
     head, tail = script[: places[0].start(1)], script[places[0].end(1) :]
     line = head.rpartition("\n")[2]
-    margin = line.removesuffix(line.lstrip())
-    return head + indent(after, margin).removeprefix(margin) + tail
+    # The first line stays where the old one began, and the others keep their place beside it.
+    margin = line.removesuffix(line.lstrip())[len(after) - len(after.lstrip()) :]
+    moved = head + indent(after, margin).lstrip() + tail
+    # A reply may give every line but the first with the script's own indent.
+    as_given = head + after.lstrip() + tail
+    return as_given if as_given != moved and not _compiles(moved) and _compiles(as_given) else moved
+
+
+def _compiles(code: str) -> bool:
+    try:
+        compile(code, "edit", "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+    return True
 
 
 def _plain(reply: str) -> str:
@@ -86,7 +100,7 @@ def _plain(reply: str) -> str:
 
 
 def _trimmed(code: str) -> str:
-    return dedent(code).strip()
+    return dedent(code).rstrip().lstrip("\n")
 
 
 def _json_list(text: str) -> list[object]:
@@ -129,13 +143,31 @@ def _code(section: str) -> str:
     return span[1] if span else head.lstrip(" ")
 
 
-def _from_fences(text: str) -> list[Replacement]:
-    """A diff, or else two blocks with no labels."""
+def _from_diff(text: str) -> list[Replacement]:
     blocks = _FENCE.findall(text)
     hunks = [hunk for block in blocks for hunk in re.split(r"(?m)^(?:@@|---|\+\+\+).*\n", block)]
-    if diffs := [hunk for hunk in hunks if re.search(r"(?m)^\+", hunk)]:
-        return [(_side(hunk, "+"), _side(hunk, "-")) for hunk in diffs]
-    return [(blocks[0], blocks[1])] if len(blocks) == 2 else []
+    return [(_side(hunk, "+"), _side(hunk, "-")) for hunk in hunks if re.search(r"(?m)^\+", hunk)]
+
+
+def _from_blocks(text: str, script: str) -> list[Replacement]:
+    """With no labels: the whole script anew, or the code before and the code after."""
+    blocks = _FENCE.findall(text)
+    is_pair, was_cut_off = len(blocks) == 2, text.count("```") % 2
+    if not was_cut_off and not (is_pair and blocks[0].strip() in script):
+        for block in reversed(blocks):
+            if _is_whole(block, script):
+                return [(script, block)]
+    return [(blocks[0], blocks[1])] if is_pair else []
+
+
+def _is_whole(code: str, script: str) -> bool:
+    """Whether it has most of the script's lines, numbers aside, and leaves out none by "..."."""
+    new, old = (
+        Counter(filter(None, re.sub(r"#.*|[-\d. \t'\"]", "", each).splitlines()))
+        for each in (code, script)
+    )
+    is_abridged = not new >= old and re.search(r"(?m)^[ \t#(]*(\.\.\.|…|[Rr]est of)", code)
+    return 2 * (new & old).total() > old.total() and not is_abridged
 
 
 def _side(hunk: str, other: str) -> str:

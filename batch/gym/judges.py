@@ -30,12 +30,14 @@ _DEMAND = (
     "Which attempt looks more like the GOAL, in shape, position, material and light?"
     ' End your reply with the line "Answer: left" or "Answer: right".'
 )
+_SIDE = r"(left|right)(?: image| attempt| one)?"
 _ANSWER = re.compile(
-    # Neither an echo of the demand nor a heading such as "LEFT:" is an answer.
-    r"(?:(?<! or \")\banswer(?: is)?\W{1,9}(?:the )?|^[^\w\n]{0,9})(left|right)"
-    r"(?: image| attempt| one)?[^\w\n:]{0,9}$",
+    # An echo of the demand is no answer, nor is "the left one is too dark".
+    rf"(?<! or \")(?<!line \")\banswer(?: is)?\W{{1,9}}(?:the |(?:boxed|text)\W\W?){{0,2}}{_SIDE}"
+    r"(?:[^\w\n:]{0,9}$|[*_]{0,2}(?:[.;]| [-–—(]|,? (?:because|since|as)\b))",
     re.IGNORECASE | re.MULTILINE,
 )
+_BARE_SIDE = re.compile(rf"[^\w#]{{0,9}}{_SIDE}[^\w:]{{0,9}}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -106,8 +108,13 @@ def labelled_views(shots: Mapping[str, Shot], shown: int) -> list[str | Path]:
 
 def read_verdict(reply: str) -> str | None:
     """A side that is only mentioned is no verdict: "the left one is too dark"."""
-    sides = _ANSWER.findall(reply)
-    return sides[-1].lower() if sides else None
+    text = reply.rpartition("</think>")[2].strip()
+    if stated := _ANSWER.findall(text):
+        return stated[-1].lower()
+    lines = [_BARE_SIDE.fullmatch(line) for line in text.splitlines()] or [None]
+    # A side on a line of its own may be a heading, unless it is last, or first and alone.
+    bare = lines[-1] or (None if any(lines[1:]) else lines[0])
+    return bare[1].lower() if bare else None
 
 
 class RandomJudge(Judge):

@@ -21,7 +21,7 @@ from ...compare.sampling import sample_surfaces
 from ...compare.surfaces import SURFACES_FILE
 from ...compare.views import Views
 from ...scene.opening import open_scene
-from ..scripts import operators_skipped, renders_skipped, run_script
+from ..scripts import operators_skipped, renders_skipped, run_script, time_limit
 
 Json = dict[str, Any]
 
@@ -37,7 +37,11 @@ def carry_out(order: Json, folder: str) -> Json:
         open_scene(order["blend"])
     except SceneCheckError as error:
         return {"failure": "unreadable", "detail": str(error)}
-    problem, imported = run_edit(order["script"])
+    with time_limit(order.get("script_seconds")) as overruns:
+        problem, imported = run_edit(order["script"])
+    if overruns:
+        detail = f"The script alone was not done after {order['script_seconds']:g} s"
+        return {"failure": "timeout", "detail": f"{detail}; a longer --timeout gives it more"}
     needs = sorted({*imported, *bpy.utils.blend_paths(absolute=True)})
     if problem:
         return {"failure": "script_error", "detail": problem, "files": needs}

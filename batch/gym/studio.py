@@ -21,6 +21,7 @@ _HEAVY_SAMPLES = 256 * 256 * 256
 """From so many in a picture, Blender's start costs nothing beside the render."""
 _CORES_FOR_HEAVY = 8
 _PROBE_SECONDS = 600
+_LEAST_SCRIPT_SECONDS, _SCRIPT_SHARE = 120, 1 / 20
 _LACKS = "ModuleNotFoundError", "ImportError", "FileNotFoundError", "MemoryError"
 
 
@@ -32,6 +33,11 @@ class Setup:
     device: str = "CPU"
     blender: str | None = None
     """The user's own program, in place of the bpy module."""
+
+    @property
+    def script_seconds(self) -> float:
+        """The time limit is sized for the renders. A script that hangs shouldn't use it all."""
+        return max(_LEAST_SCRIPT_SECONDS, self.timeout * _SCRIPT_SHARE)
 
     @property
     def best_job_count(self) -> int:
@@ -102,8 +108,9 @@ class Studio:
         """A shot for each take, in order."""
         orders = list(self._orders(takes))
         keys = [self._key(take, order) for take, order in orders]
+        limit = {"script_seconds": self.setup.script_seconds}
         jobs = {
-            key: _Job(order, self._renders / key, self.setup.blender)
+            key: _Job(order | limit, self._renders / key, self.setup.blender)
             for key, (_, order) in zip(keys, orders, strict=True)
             if key
         }
