@@ -45,7 +45,7 @@ def n_clip(pairs: Sequence[tuple[StrPath, StrPath]], model: str | None = None) -
 def _load(model: str) -> tuple[Any, Any] | Text:
     """The network and its processor, or why there are none. A failure isn't tried again."""
     if not all(map(find_spec, ("torch", "transformers", "PIL"))):
-        return Text("N-CLIP needs the clip extra: pip install 'scenecheck[clip]'")
+        return Text('N-CLIP needs the clip extra: pip install ".[clip]" in Scene Check\'s folder')
     if os.path.isabs(model) and not os.path.isdir(model):
         return _cannot_load(model, Text("there is no such folder"))
     try:

@@ -35,7 +35,7 @@ def tiny(tmp_path):
 def test_without_the_extra_there_is_no_value_but_a_reason(pictures, monkeypatch):
     monkeypatch.setattr(clip, "find_spec", lambda name: None)
     found = clip.n_clip([pictures[:2]], "without-the-extra")
-    assert found.values == [None] and "scenecheck[clip]" in str(found.reason)
+    assert found.values == [None] and 'install ".[clip]"' in str(found.reason)
 
 
 @pytest.mark.clip
