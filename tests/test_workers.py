@@ -103,7 +103,7 @@ class TestWorkers:
 def test_a_cluster_needs_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     monkeypatch.delitem(sys.modules, "scenecheck.batch.cluster", raising=False)
-    with pytest.raises(SceneCheckError, match=r"scenecheck\[cluster\]"):
+    with pytest.raises(SceneCheckError, match=r"install ..\[cluster\]"):
         open_workers(scheduler="tcp://127.0.0.1:1")
 
 
