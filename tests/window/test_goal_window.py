@@ -60,8 +60,9 @@ def test_comparing_in_edit_mode(window, tmp_path):
         window.screenshot(picture := f"{folder}/goal.png")
         subprocess.run(["mogrify", "-crop", window.ask("crop(False)"), "+repage", picture])
 
+    view = window.ask("known.goal_view")
     window.click("scenecheck.step_view")
-    assert window.ask("[known.goal_view, known.compared.stale]") == [-1, False]
+    assert window.ask("[known.goal_view, known.compared.stale]") == [view - 1, False]
     window.click("scenecheck.show_picture")
     window.press("ESC")
 
