@@ -166,4 +166,4 @@ def _lines(found: Comparison) -> Iterator[str]:
         count = found.settings["cd_samples"]
         yield f"Chamfer distance: {_number(found.cd)} m², on {count:,} points a scene"
     for distance, reason in found.reasons.items():
-        yield printable(f"No {_LABELS[distance]}: {reason}")
+        yield printable(f"{_LABELS[distance]} is left out. {reason}")

@@ -24,8 +24,8 @@ from .settings import apply, scene_settings
 from .views import Resolution, Settings, View, Views
 
 _NAME = "Scene Check"
-_FRAMED_SIZE = 512, 512
-"""A goal with no camera never chose its resolution."""
+_FACTORY_SIZE, _FRAMED_SIZE = (1920, 1080), (512, 512)
+"""A goal with no camera and the factory's resolution, such as an OBJ, never chose one."""
 _SUNS = (3.0, (0.7, 0.2, 0.3)), (1.5, (1.2, 0, 3.8))
 """Strength and rotation: one from the front, and one for the sides that it leaves dark."""
 _ALWAYS: Settings = {
@@ -60,7 +60,7 @@ def read_views(samples: int | None = None, resolution: Resolution | None = None)
     # A scene made for EEVEE never chose the 4,096 samples that Cycles starts with.
     own = scene.cycles.samples if render.engine == "CYCLES" else scene.eevee.taa_render_samples
     cameras = camera_views()
-    size = (width, height) if cameras else _FRAMED_SIZE
+    size = (width, height) if cameras or (width, height) != _FACTORY_SIZE else _FRAMED_SIZE
     wanted = Views((), size, own).with_options(samples, resolution)
     return Views(
         views=tuple(cameras or framed_views(wanted.size)),

@@ -163,7 +163,10 @@ def test_options_replace_the_goal_s_quality():
 
 def test_a_goal_with_no_camera_or_light_is_framed_and_lit_alike_for_both(rendered):
     block("Crate", at=(30, 0, 0))
-    views = read_views(2, 48)
+    assert read_views().size == (512, 512)
+    bpy.context.scene.render.resolution_percentage = 10
+    assert read_views().size == (192, 108)
+    views = read_views(2, (48, 48))
     views.settings["cycles"]["use_denoising"] = False
     goal = rendered(views)
     assert len(goal) == 3
