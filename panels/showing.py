@@ -4,13 +4,12 @@ from typing import Any
 
 import bpy
 
-from ..common.text import Text
 from ..operators.rows import Row
 from ..operators.showing.elements import has_elements
 from ..operators.showing.gallery import gallery_of
 from ..operators.state import state_of
 from . import overlay
-from .widgets import paragraph
+from .widgets import dimmed
 
 _handles: list[Any] = []
 
@@ -44,5 +43,5 @@ def draw_toolbar(layout: Any, context: Any) -> None:
     choice.prop(manager, "scenecheck_overlay", text="", icon="OVERLAY")
     every = gallery_of(state.result).every
     if manager.scenecheck_overlay == "ALL" and overlays_on and every.done < len(every.findings):
-        text = Text("{done} of {n} marked", done=f"{every.done:,}", n=f"{len(every.findings):,}")
-        paragraph(layout, text).active = False
+        # In the same row: a line that came and went would move Allow This to where the fix was.
+        dimmed(choice, f"{100 * every.done // len(every.findings)}%")
