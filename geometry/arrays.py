@@ -1,6 +1,6 @@
 """Grouping, ranges and connected components, each in a few numpy calls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -107,28 +107,34 @@ def count_each(values: Array, count: int) -> Array:
     return counts
 
 
-def components(count: int, a: Array, b: Array) -> tuple[Array, int]:
-    """Label the nodes joined by links a-b, in order of each component's lowest node."""
+def components(
+    count: int, a: Array, b: Array, node_of: Callable[[Array], Array] = np.asarray
+) -> tuple[Array, int]:
+    """Label the nodes joined by links a-b, in order of each component's lowest node.
+
+    `node_of` turns links' ends into nodes a block at a time, which spares two whole arrays.
+    """
     if not len(a):
         return np.arange(count), count
     parent = np.arange(count)
     for span in blocks(len(a)):
-        higher = np.maximum(a[span], b[span]).astype(np.intp, copy=False)
-        parent[higher] = np.minimum(a[span], b[span]).astype(np.intp, copy=False)
+        ends = node_of(a[span]), node_of(b[span])
+        higher = np.maximum(*ends).astype(np.intp, copy=False)
+        parent[higher] = np.minimum(*ends).astype(np.intp, copy=False)
     # Parents come before their children, so earlier blocks already point at their roots.
     for span in blocks(count, BLOCK // 4):
         own = parent[span]
         while not np.array_equal(jumped := parent.take(own), own):
             own[:] = jumped
-    roots = np.flatnonzero(parent == np.arange(count))
-    if len(roots) == 1:
+    if not parent.any():
         return parent, 1
+    roots = np.flatnonzero(parent == np.arange(count))
     numbers = np.empty(count, np.intp)
     numbers[roots] = np.arange(len(roots))
     labels = numbers.take(parent)
     left = []
     for span in blocks(len(a)):
-        ends = labels.take(a[span]), labels.take(b[span])
+        ends = labels.take(node_of(a[span])), labels.take(node_of(b[span]))
         apart = np.flatnonzero(ends[0] != ends[1])
         left.append([end.take(apart) for end in ends])
     links = np.concatenate(left, axis=1)

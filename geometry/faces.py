@@ -12,11 +12,11 @@ NEGLIGIBLE = 3e-7
 class FaceMeasures:
     """A face is measured as a fan of quads from its first corner; a triangle is a folded quad."""
 
-    def __init__(self, batch: Batch) -> None:
+    def __init__(self, batch: Batch, keep_normals: bool) -> None:
         self.batch = batch
         count, starts, sizes = batch.mesh.face_count, batch.mesh.face_starts, batch.face_sizes
-        self.normals = np.empty((3, count), np.float32)
-        """As long as twice the face's area."""
+        self.normals = np.empty((3, count if keep_normals else 0), np.float32)
+        """As long as twice the face's area. Only open shells need them, and fresh memory is slow."""
         self.volumes = np.empty(count, np.float32)
         """Six times the signed volume between the face and the origin."""
         self.areas = np.empty(count, np.float32)
@@ -24,7 +24,6 @@ class FaceMeasures:
         negligible = (batch.diagonals * NEGLIGIBLE).astype(np.float32)
         self._negligible = negligible
         thin, odd = [NOTHING], [NOTHING]
-        per_face = np.repeat(negligible, np.diff(batch.first_face))
         for span in blocks(count, 2**14):
             first, size = starts[span].astype(np.intp), sizes[span]
             if even := batch.even_size:
@@ -34,9 +33,12 @@ class FaceMeasures:
                 verts = self._quad(first, first + 1, first + size)
             origin, normal, across = self._measure(verts)
             self._add_further_quads(normal, across, first, size)
-            self.normals[:, span], self.volumes[span] = normal, dot(origin, normal)
+            if keep_normals:
+                self.normals[:, span] = normal
+            self.volumes[span] = dot(origin, normal)
             self.areas[span] = area = norm(normal)
-            thin.append(span.start + np.flatnonzero(area <= per_face[span] * np.sqrt(across)))
+            least = np.repeat(negligible, np.diff(batch.first_face.clip(span.start, span.stop)))
+            thin.append(span.start + np.flatnonzero(area <= least * np.sqrt(across)))
             repeats = (verts[0] == verts[1]) | (verts[0] == verts[2]) | (verts[1] == verts[2])
             repeats |= (verts[3] == verts[0]) | (verts[3] == verts[1])
             repeats |= (verts[3] == verts[2]) & (size > 3)

@@ -60,12 +60,12 @@ def find_shells(topology: Topology, borders: Borders, faces: FaceMeasures) -> tu
         return np.bincount(of_face[starts], np.add.reduceat(values, starts, dtype=float), count)
 
     faces.volumes[against] *= -1
-    faces.normals[:, against] *= -1
     closed = ~marked(count, of_face[borders.rim_faces])
     closed[_open_at_shared_edges(topology, of_face)] = False
     area, volume = total(faces.areas) / 2, total(faces.volumes) / 6
     flat = np.zeros(count, bool)
     if not closed.all():
+        faces.normals[:, against] *= -1
         summed = norm(np.array([total(axis) for axis in faces.normals])) / 2
         flat = ~closed & (summed >= FLATNESS * area)
     batch = topology.batch
@@ -85,10 +85,12 @@ def _wind(topology: Topology, borders: Borders) -> tuple[Array, int, Array, Arra
     if len(miswound) or len(topology.non_manifold_edges):
         agreeing = topology.faces_on_edge == 2
         agreeing[miswound] = False
-    region, regions = components(topology.mesh.face_count, *topology.neighbours(agreeing))
+    one, other = topology.corners_on(agreeing)
+    region, regions = components(topology.mesh.face_count, one, other, topology.face_of)
     if not len(miswound) and not len(borders.twins_miswound):
         return region, regions, NOTHING, NOTHING
-    a, b = np.concatenate([topology.neighbours(miswound), borders.twin_faces], axis=1)
+    neighbours = topology.face_of(topology.corners_on(miswound))
+    a, b = np.concatenate([neighbours, borders.twin_faces], axis=1)
     opposed = np.append(np.ones(len(miswound), bool), borders.twins_miswound)
     shell, count = components(regions, region[a], region[b])
     # Each region is two nodes, as it is and turned over; links join the ones that agree.

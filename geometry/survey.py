@@ -78,7 +78,7 @@ def survey_all(meshes: Sequence[Mesh]) -> Iterator[float]:
 def _survey(batch: Batch) -> list[Survey]:
     topology = Topology(batch)
     borders = Borders(topology)
-    faces = FaceMeasures(batch)
+    faces = FaceMeasures(batch, keep_normals=len(topology.non_manifold_edges) > 0)
     shells, twisted = find_shells(topology, borders, faces)
     flaws = _flaws(topology, borders, faces, shells, twisted)
     del topology, faces

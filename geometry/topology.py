@@ -83,9 +83,9 @@ class Topology:
         self.wire_edges, self.open_edges = odd[faces == 0], odd[faces == 1]
         self.shared_edges = odd[faces > 2]
 
-    def neighbours(self, edges: Array | slice) -> tuple[Array, Array]:
-        """The two faces on each of these edges, which must have exactly two."""
-        return self.face_of(self.corner_at[::2][edges]), self.face_of(self.corner_at[1::2][edges])
+    def corners_on(self, edges: Array | slice) -> Array:
+        """Two rows: the corners on each of these edges, which must have exactly two faces."""
+        return self.corner_at.reshape(-1, 2)[edges].T
 
     def sole_corners(self, open_edges: Array) -> Array:
         return np.maximum(self.corner_at[2 * open_edges], self.corner_at[2 * open_edges + 1])
