@@ -16,7 +16,7 @@ class FaceMeasures:
         self.batch = batch
         count, starts, sizes = batch.mesh.face_count, batch.mesh.face_starts, batch.face_sizes
         self.normals = np.empty((3, count if keep_normals else 0), np.float32)
-        """As long as twice the face's area. Only open shells need them, and fresh memory is slow."""
+        """As long as twice the face's area. Only open shells need them."""
         self.volumes = np.empty(count, np.float32)
         """Six times the signed volume between the face and the origin."""
         self.areas = np.empty(count, np.float32)
