@@ -91,6 +91,7 @@ def test_a_replacement_keeps_the_indent_and_needs_exactly_one_place():
         ('[{"y": 2}, {"z": 3}]', ['{"y": 2}', '{"z": 3}']),
         ("I can't help with that.", []),
         ("Answer: [1, 2, 3]", []),
+        ("Seen:\n1. Dark\n2. Low\n\nChanges:\n1. Brighten\n2. Lift", ["Brighten", "Lift"]),
     ],
 )
 def test_a_list_of_changes_is_read(reply, changes):

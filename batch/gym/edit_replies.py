@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from contextlib import suppress
+from itertools import pairwise
 from textwrap import dedent, indent
 
 MOST_CHANGES = 5
@@ -44,6 +45,10 @@ def read_changes(reply: str) -> list[str]:
         return [text.strip()] if has_words and re.search(r"\d", text) else []
     outermost = min(ranks.values())
     starts = [n for n, rank in ranks.items() if rank == outermost]
+    # Of two numbered lists, the first is of the differences that the changes answer.
+    is_one = {n: bool(re.match(r"\D*1\D", lines[n])) and not outermost[0] for n in starts}
+    begin = max((b for a, b in pairwise(starts) if is_one[b] and not is_one[a]), default=0)
+    starts = [n for n in starts if n >= begin]
     items = ("\n".join(lines[a:b]) for a, b in zip(starts, [*starts[1:], None], strict=True))
     changes = (_ITEM.sub(r"\3", item, count=1).strip() for item in items)
     return list(dict.fromkeys(filter(None, changes)))[:MOST_CHANGES]
