@@ -108,7 +108,7 @@ def count_each(values: Array, count: int) -> Array:
 
 
 def components(
-    count: int, a: Array, b: Array, node_of: Callable[[Array], Array] = np.asarray
+    count: int, a: Array, b: Array, *, node_of: Callable[[Array], Array] = np.asarray
 ) -> tuple[Array, int]:
     """Label the nodes joined by links a-b, in order of each component's lowest node.
 

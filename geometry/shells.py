@@ -86,7 +86,7 @@ def _wind(topology: Topology, borders: Borders) -> tuple[Array, int, Array, Arra
         agreeing = topology.faces_on_edge == 2
         agreeing[miswound] = False
     one, other = topology.corners_on(agreeing)
-    region, regions = components(topology.mesh.face_count, one, other, topology.face_of)
+    region, regions = components(topology.mesh.face_count, one, other, node_of=topology.face_of)
     if not len(miswound) and not len(borders.twins_miswound):
         return region, regions, NOTHING, NOTHING
     neighbours = topology.face_of(topology.corners_on(miswound))
