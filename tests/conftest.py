@@ -10,6 +10,8 @@ os.environ["SCENECHECK_CACHE"] = os.path.join(_USER_FOLDER.name, "cache")
 
 import bpy  # noqa: E402
 
+import scenecheck  # noqa: E402
+
 
 class RootIsAPlainFolder:
     """pytest would import the root as a package, which fails if its name holds a dash."""
@@ -27,3 +29,10 @@ def pytest_configure(config):
 @pytest.fixture(autouse=True)
 def empty_scene():
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+
+
+@pytest.fixture
+def add_on(empty_scene):
+    scenecheck.register()
+    yield
+    scenecheck.unregister()

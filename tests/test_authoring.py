@@ -16,11 +16,7 @@ unfaithful = runpy.run_path(Path(__file__).parents[1] / "tools/prove_drafts.py")
 ops = bpy.ops.scenecheck
 
 
-@pytest.fixture(autouse=True)
-def add_on(empty_scene):
-    scenecheck.register()
-    yield
-    scenecheck.unregister()
+pytestmark = pytest.mark.usefixtures("add_on")
 
 
 @pytest.fixture

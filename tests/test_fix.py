@@ -26,12 +26,7 @@ from scenecheck.operators import state
 from scenecheck.operators.fixing.offers import FIXES
 from scenecheck.operators.fixing.outcome import outcomes
 
-
-@pytest.fixture(autouse=True)
-def add_on(empty_scene):
-    scenecheck.register()
-    yield
-    scenecheck.unregister()
+pytestmark = pytest.mark.usefixtures("add_on")
 
 
 def set_task(*entries, **task):
@@ -341,29 +336,28 @@ def test_generated_coordinates_stay_through_a_mirror():
     assert faults() == [] and same(generated(), before)
 
 
-def test_linked_data_is_never_edited(tmp_path):
+@pytest.fixture
+def linked_box(tmp_path):
     path = str(tmp_path / "library.blend")
     source = add("Box", inverted(cuboid()), scale=(2, 2, 2))
     bpy.data.libraries.write(path, {source})
     bpy.data.batch_remove([source, source.data])
     with bpy.data.libraries.load(path, link=True) as (_, wanted):
         wanted.objects = ["Box"]
-    bpy.context.scene.collection.objects.link(wanted.objects[0])
-    add("Local", wanted.objects[0].data, (5, 0, 0), scale=(2, 2, 2))
+    return wanted.objects[0]
+
+
+def test_linked_data_is_never_edited(linked_box):
+    bpy.context.scene.collection.objects.link(linked_box)
+    add("Local", linked_box.data, (5, 0, 0), scale=(2, 2, 2))
     before = everything()
     fix_all()
     assert everything() == before and len(faults()) == 4
     assert "Box is linked" in reasons()
 
 
-def test_an_override_is_never_edited(tmp_path):
-    path = str(tmp_path / "library.blend")
-    source = add("Box", inverted(cuboid()), scale=(2, 2, 2))
-    bpy.data.libraries.write(path, {source})
-    bpy.data.batch_remove([source, source.data])
-    with bpy.data.libraries.load(path, link=True) as (_, wanted):
-        wanted.objects = ["Box"]
-    bpy.context.scene.collection.objects.link(wanted.objects[0].override_create())
+def test_an_override_is_never_edited(linked_box):
+    bpy.context.scene.collection.objects.link(linked_box.override_create())
     block("Shelf", at=(9, 0, 0))
     box = {"name": "Box", "location": [3, 0, 0], "dimensions": [1, 1, 1], "parent": "Shelf"}
     set_task(box, {"name": "Shelf"})

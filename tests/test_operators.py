@@ -15,11 +15,7 @@ CRATE = {"task_id": "crate", "prompt": "A crate", "objects": [{"name": "Crate"}]
 BIG_CRATE = {"task_id": "big", "objects": [{"name": "Crate", "dimensions": [2, 2, 2]}]}
 
 
-@pytest.fixture(autouse=True)
-def add_on(empty_scene):
-    scenecheck.register()
-    yield
-    scenecheck.unregister()
+pytestmark = pytest.mark.usefixtures("add_on")
 
 
 @pytest.fixture

@@ -17,16 +17,10 @@ from scenes import (
     sphere,
 )
 
-import scenecheck
 from scenecheck.operators import state
 from scenecheck.operators.showing import gallery
 
-
-@pytest.fixture(autouse=True)
-def add_on(empty_scene):
-    scenecheck.register()
-    yield
-    scenecheck.unregister()
+pytestmark = pytest.mark.usefixtures("add_on")
 
 
 def current():
